@@ -1,0 +1,1 @@
+"""Frozen types, hashing and errors: the vocabulary of every other layer."""

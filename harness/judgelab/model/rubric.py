@@ -1,0 +1,115 @@
+"""Rubrics: what raters and judges are asked, and which answers count."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?")
+
+
+class Scale(StrEnum):
+    BINARY = "binary"
+    NOMINAL = "nominal"
+    ORDINAL = "ordinal"
+    CONTINUOUS = "continuous"
+    PAIRWISE = "pairwise"
+
+
+NUMERIC_SCALES = frozenset({Scale.ORDINAL, Scale.CONTINUOUS})
+DISCRETE_SCALES = frozenset(Scale) - {Scale.CONTINUOUS}
+
+
+def fold(text: str) -> str:
+    """Text without the differences that never matter: case, spacing and character width."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def as_number(text: str) -> float | None:
+    """The number that `text` spells. Unlike `float`, refuses "nan", "inf" and "1_0"."""
+    folded = fold(text)
+    return float(folded) if _NUMBER.fullmatch(folded) else None
+
+
+def spell_number(number: float) -> str:
+    return repr(number + 0.0).removesuffix(".0")
+
+
+def _plainest(text: str) -> str:
+    number = as_number(text)
+    return fold(text) if number is None else spell_number(number)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    fields: Mapping[str, str]
+    score: str
+    why: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criterion:
+    """One question of a rubric. Scores are always text: a level's name, or a spelled number."""
+
+    name: str
+    question: str
+    scale: Scale
+    levels: tuple[str, ...] = ()
+    """Lowest first. On a binary scale the second is the positive one. Empty if continuous."""
+    anchors: Mapping[str, str] = field(default_factory=dict)
+    """What a level, or a point of a continuous range, means."""
+    range: tuple[float, float] | None = None
+    sides: tuple[str, str] | None = None
+    """The item fields that the pairwise levels `a` and `b` stand for."""
+    examples: tuple[Example, ...] = ()
+    rules: tuple[str, ...] = ()
+    edge_cases: tuple[str, ...] = ()
+
+    @cached_property
+    def values(self) -> tuple[float, ...]:
+        """Each level as a number, rising. Ordinal words count from 1, other levels from 0."""
+        if self.scale is not Scale.ORDINAL:
+            return tuple(float(index) for index, _ in enumerate(self.levels))
+        numbers = [number for level in self.levels if (number := as_number(level)) is not None]
+        if len(numbers) == len(self.levels):
+            return tuple(numbers)
+        return tuple(float(rank) for rank, _ in enumerate(self.levels, start=1))
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        return self.range or (self.values[0], self.values[-1])
+
+    def score_of(self, text: str) -> str | None:
+        """The score that `text` names, in the rubric's own spelling; None if off the scale."""
+        if self.range is None:
+            return self._levels_by_spelling.get(_plainest(text))
+        number = as_number(text)
+        in_range = number is not None and self.range[0] <= number <= self.range[1]
+        return _plainest(text) if in_range else None
+
+    def value_of(self, score: str) -> float:
+        return float(score) if self.range else self.values[self.levels.index(score)]
+
+    def describe_scale(self) -> str:
+        """The allowed scores in a few words, such as "1 to 5" or "no, yes"."""
+        low, high = self.bounds
+        counting = tuple(spell_number(low + step) for step, _ in enumerate(self.levels))
+        if self.range or (self.levels == counting and len(counting) > 2):
+            return f"{spell_number(low)} to {spell_number(high)}"
+        return ", ".join(self.levels)
+
+    @cached_property
+    def _levels_by_spelling(self) -> dict[str, str]:
+        return {_plainest(level): level for level in self.levels}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rubric:
+    name: str
+    criteria: Mapping[str, Criterion]
+    fields: tuple[str, ...] | None = None
+    """What judges and raters see. None means every item column that has no other role."""
+    description: str = ""
+    version: str = ""

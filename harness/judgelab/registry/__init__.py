@@ -1,0 +1,1 @@
+"""Finds the installed plugins, and what they offer."""

@@ -1,0 +1,105 @@
+"""Loading plugins one at a time, so that a broken one stops no other."""
+
+import sys
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pluggy
+
+from judgelab.model.errors import InputError, quoted
+from judgelab.model.hashing import hash_json
+from judgelab.registry.catalog import Catalog
+from judgelab.sdk import ConsensusRule, JudgeType, Metric, RaterMetric, Reader, Report, ShippedFile
+from judgelab.sdk import hooks as specs
+
+
+class Registry:
+    """Everything that the installed plugins and a study's local plugin files offer."""
+
+    def __init__(self, warn: Callable[[str], None], local_files: Iterable[Path] = ()) -> None:
+        self.judges = Catalog[JudgeType]("judge type", JudgeType)
+        self.metrics = Catalog[Metric]("metric", Metric)
+        self.rater_metrics = Catalog[RaterMetric]("rater metric", RaterMetric)
+        self.consensus_rules = Catalog[ConsensusRule]("consensus rule", ConsensusRule)
+        self.readers = Catalog[Reader]("reader", Reader)
+        self.reports = Catalog[Report]("report", Report)
+        self.rubrics = Catalog[ShippedFile]("rubric", ShippedFile)
+        self.prompts = Catalog[ShippedFile]("prompt", ShippedFile)
+        self._by_hook: dict[str, tuple[Catalog[Any], ...]] = {
+            "judgelab_judges": (self.judges,),
+            "judgelab_metrics": (self.metrics, self.rater_metrics),
+            "judgelab_consensus_rules": (self.consensus_rules,),
+            "judgelab_readers": (self.readers,),
+            "judgelab_reports": (self.reports,),
+            "judgelab_rubrics": (self.rubrics,),
+            "judgelab_prompts": (self.prompts,),
+        }
+        self._warn = warn
+        for point in sorted(entry_points(group="judgelab"), key=_own_first):
+            self._admit(f"{point.name} ({point.value})", _package_of(point), point.load)
+        for path in local_files:
+            self._admit(path.name, path.name, partial(_import_file, path))
+
+    @property
+    def catalogs(self) -> list[Catalog[Any]]:
+        return [catalog for catalogs in self._by_hook.values() for catalog in catalogs]
+
+    def _admit(self, plugin: str, origin: str, load: Callable[[], object]) -> None:
+        try:
+            offered = self._offers_of(load())
+        except (Exception, SystemExit) as error:
+            self._warn(f"The plugin {plugin} was skipped: {type(error).__name__}: {error}")
+            return
+        for catalog, component in offered:
+            if component.name in catalog:
+                # A stranger's "kappa" must never pass for the documented one.
+                self._warn(
+                    f"The {catalog.kind} {quoted(component.name)} of {origin} was skipped: "
+                    f"{catalog.origins[component.name]} has that name. Rename it."
+                )
+            else:
+                catalog.add(component, origin)
+
+    def _offers_of(self, plugin: object) -> list[tuple[Catalog[Any], Any]]:
+        manager = pluggy.PluginManager("judgelab")
+        manager.add_hookspecs(specs)
+        manager.register(plugin)
+        manager.check_pending()  # a misspelt hook is otherwise ignored
+        offered = [
+            (_catalog_for(component, catalogs, hook), component)
+            for hook, catalogs in self._by_hook.items()
+            for components in getattr(manager.hook, hook)()
+            for component in components
+        ]
+        if not manager.get_hookcallers(plugin):
+            raise InputError("it has no hook. Mark each hook function with @hookimpl.")
+        return offered
+
+
+def _catalog_for(component: object, catalogs: Iterable[Catalog[Any]], hook: str) -> Catalog[Any]:
+    for catalog in catalogs:
+        if isinstance(component, catalog.accepts):
+            return catalog
+    raise TypeError(f"{hook} cannot offer a {type(component).__name__}")
+
+
+def _package_of(point: EntryPoint) -> str:
+    return f"{point.dist.name} {point.dist.version}" if point.dist else point.value
+
+
+def _own_first(point: EntryPoint) -> tuple[bool, str]:
+    return not _package_of(point).startswith("judgelab "), point.value
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"judgelab_local_{hash_json(str(path.resolve()))[:12]}"
+    module = ModuleType(name)
+    module.__file__ = str(path)
+    sys.modules[name] = module  # dataclasses and pydantic look their module up
+    # Compiled here, as the import system would write __pycache__ beside the study.
+    exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+    return module

@@ -1,0 +1,65 @@
+"""All that a plugin may import. The built-in plugins use nothing else."""
+
+from judgelab.model.calls import Reply, Request, Task
+from judgelab.model.errors import InputError, quoted, suggest
+from judgelab.model.hashing import hash_json
+from judgelab.model.judgment import Judgment, Status
+from judgelab.model.result import Result
+from judgelab.model.rubric import DISCRETE_SCALES, NUMERIC_SCALES, Criterion, Rubric, Scale
+from judgelab.sdk.components import ROW, ConsensusRule, Reader, Report, ShippedFile, Source
+from judgelab.sdk.hooks import hookimpl
+from judgelab.sdk.judges import (
+    CallingJudge,
+    CallOptions,
+    JudgeContext,
+    JudgeOptions,
+    JudgeType,
+    RecordedJudge,
+    Truth,
+)
+from judgelab.stats.arrays import Floats, ratio
+from judgelab.stats.metric import Metric, RaterMetric
+from judgelab.stats.ratings import Consensus, Ratings
+from judgelab.stats.tables import RaterTable, Table
+from judgelab.stats.undefined import Undefined
+
+__all__ = [
+    "DISCRETE_SCALES",
+    "NUMERIC_SCALES",
+    "ROW",
+    "CallOptions",
+    "CallingJudge",
+    "Consensus",
+    "ConsensusRule",
+    "Criterion",
+    "Floats",
+    "InputError",
+    "JudgeContext",
+    "JudgeOptions",
+    "JudgeType",
+    "Judgment",
+    "Metric",
+    "RaterMetric",
+    "RaterTable",
+    "Ratings",
+    "Reader",
+    "RecordedJudge",
+    "Reply",
+    "Report",
+    "Request",
+    "Result",
+    "Rubric",
+    "Scale",
+    "ShippedFile",
+    "Source",
+    "Status",
+    "Table",
+    "Task",
+    "Truth",
+    "Undefined",
+    "hash_json",
+    "hookimpl",
+    "quoted",
+    "ratio",
+    "suggest",
+]

@@ -1,0 +1,47 @@
+"""The hooks. Each only announces components, so that listing plugins stays quick."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from judgelab.sdk.components import ConsensusRule, Reader, Report, ShippedFile
+from judgelab.sdk.judges import JudgeType
+from judgelab.stats.metric import Metric, RaterMetric
+
+hookimpl = pluggy.HookimplMarker("judgelab")
+_hookspec = pluggy.HookspecMarker("judgelab")
+
+
+@_hookspec
+def judgelab_judges() -> Iterable[JudgeType] | None:
+    """Judge types, named by `type:` in a study's judge entries."""
+
+
+@_hookspec
+def judgelab_metrics() -> Iterable[Metric | RaterMetric] | None:
+    """Measures of agreement: of a judge with the raters, or among the raters."""
+
+
+@_hookspec
+def judgelab_consensus_rules() -> Iterable[ConsensusRule] | None:
+    """Ways to turn several ratings of an item into one reference."""
+
+
+@_hookspec
+def judgelab_readers() -> Iterable[Reader] | None:
+    """File formats for items, labels and recorded judgments."""
+
+
+@_hookspec
+def judgelab_reports() -> Iterable[Report] | None:
+    """Files that every run writes to its folder."""
+
+
+@_hookspec
+def judgelab_rubrics() -> Iterable[ShippedFile] | None:
+    """Rubrics that a study can use by name."""
+
+
+@_hookspec
+def judgelab_prompts() -> Iterable[ShippedFile] | None:
+    """Prompt templates that a judge entry can use by name."""

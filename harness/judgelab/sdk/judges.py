@@ -1,0 +1,112 @@
+"""The contract between the engine and a judge."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from pydantic import Field
+
+from judgelab.model.calls import Reply, Request, Task
+from judgelab.model.component import Component
+from judgelab.model.judgment import Judgment
+from judgelab.model.options import Options
+from judgelab.model.rubric import Criterion, Rubric
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class JudgeOptions(Options):
+    """What every judge entry of a study may say. A judge type adds its own in a subclass."""
+
+    type: str
+    name: str | None = None
+    combine: Literal["mean", "vote"] | None = None
+    """Score one verdict made from an item's orders and repeats, instead of each of them."""
+
+    @property
+    def hidden_fields(self) -> frozenset[str]:
+        """Item fields that give the answer away, and that no other judge may see."""
+        return frozenset()
+
+
+class CallOptions(JudgeOptions):
+    """What the entry of a calling judge may say. The engine acts on these, not the judge."""
+
+    repeats: int = Field(default=1, ge=1)
+    orders: Literal["both", "ab"] = "both"
+
+
+class CallingJudge(ABC):
+    """A judge that is asked. The engine plans its tasks, caches its replies and retries it."""
+
+    @abstractmethod
+    def prepare(self, task: Task) -> Request:
+        """Everything that decides the reply, and nothing else: no secret, no time-out. Pure."""
+
+    @abstractmethod
+    async def call(self, request: Request) -> Reply:
+        """Makes one attempt."""
+
+    @abstractmethod
+    def parse(self, reply: Reply, criteria: Sequence[Criterion]) -> Sequence[Judgment]:
+        """One judgment for each criterion. A pairwise score names the position shown. Pure."""
+
+    async def open(self) -> None:  # noqa: B027
+        """Runs before the first call, and not at all when every reply is cached."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Runs after the last call."""
+
+
+class RecordedJudge(ABC):
+    """Judgments that were made elsewhere, by one judge or by several."""
+
+    @abstractmethod
+    def table(self) -> pl.DataFrame:
+        """Rows with the columns of a recorded file. The engine validates them."""
+
+
+class Truth(Protocol):
+    """What a simulated judge may know, and a real one may not."""
+
+    @property
+    def columns(self) -> Sequence[str]:
+        """The names of all the item fields."""
+
+    def field(self, item_id: str, name: str) -> str | None: ...
+
+    def values(self, name: str) -> frozenset[str]:
+        """The distinct values of an item field."""
+
+    def consensus(self, item_id: str, criterion: str) -> Mapping[float, float]:
+        """The share of the raters' consensus that each value has; empty without a label."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeContext:
+    """What a judge type is told about the study when it builds a judge."""
+
+    folder: Path
+    """Paths in a judge entry are relative to this."""
+    rubric: Rubric
+    fields: tuple[str, ...]
+    """The item fields that a task will hold."""
+    prompts: Mapping[str, Path]
+    """The installed prompt templates, by name."""
+    read_judgments: Callable[[str], pl.DataFrame]
+    """Reads a file of judgments through the installed readers and the store's cache."""
+    truth: Truth | None = None
+    """Given to simulated judge types only."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeType(Component):
+    load: Callable[[Any, JudgeContext], CallingJudge | RecordedJudge]
+    """Builds a judge from its validated options. Raises InputError for a bad entry."""
+    options: type[JudgeOptions] = CallOptions
+    simulated: bool = False

@@ -1,0 +1,1 @@
+"""Statistics on plain arrays. Nothing here reads a file or knows of a study."""

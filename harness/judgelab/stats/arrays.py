@@ -1,0 +1,37 @@
+"""Array types, and the few operations that every statistic needs."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+ROUNDING_NOISE = 1e-12
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """`top / bottom`, and NaN where `bottom` is zero but for rounding."""
+    return top / np.where(np.abs(bottom) > ROUNDING_NOISE, bottom, np.nan)
+
+
+def add_up(codes: Ints, values: Floats, size: int = 0) -> Floats:
+    """The sum of the values under each code."""
+    return np.bincount(codes, values, size).astype(np.float64, copy=False)
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges that begin at `starts`, one after another."""
+    return np.arange(lengths.sum()) + np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+
+
+def distinct_rows(*columns: Floats | Ints) -> tuple[Ints, Ints]:
+    """Where each distinct row first stands, in sorted order, and which of them each row is."""
+    codes = np.zeros(len(columns[0]), np.intp)
+    for column in columns:
+        values, within = np.unique(column, return_inverse=True)
+        if (int(codes.max(initial=0)) + 1) * len(values) >= np.iinfo(np.intp).max:
+            codes = np.unique(codes, return_inverse=True)[1]
+        codes = codes * len(values) + within
+    _, first, codes = np.unique(codes, return_index=True, return_inverse=True)
+    return first, codes

@@ -1,0 +1,104 @@
+"""Weighted tables: what a metric computes from, for many resamples at once."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from judgelab.model.rubric import Criterion
+from judgelab.stats.arrays import Floats, Ints, ratio
+
+_LARGEST_DENSE_INDICATOR = 50_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weighted:
+    """Distinct cells, with a column of weights for each resample. Weights may be fractional."""
+
+    criterion: Criterion
+    weights: Floats
+    """Cells by resamples. Column 0 is the data as observed, where a weight counts items."""
+
+    @cached_property
+    def total(self) -> Floats:
+        total: Floats = self.weights.sum(axis=0)
+        return total
+
+    def mean(self, values: Floats) -> Floats:
+        """Each resample's weighted mean of one value per cell."""
+        return ratio(values @ self.weights, self.total)
+
+    def total_by(self, codes: Ints, size: int, cells: Ints | None = None) -> Floats:
+        """Codes by resamples: the weight under each code. Give `cells` if one has several codes."""
+        count = len(self.weights)
+        cells = np.arange(count) if cells is None else cells
+        if size * count <= _LARGEST_DENSE_INDICATOR:
+            indicator = np.bincount(codes * count + cells, minlength=size * count)
+            return indicator.reshape(size, count).astype(np.float64) @ self.weights
+        from scipy.sparse import csr_array
+
+        sparse = csr_array((np.ones(len(codes)), (codes, cells)), shape=(size, count))
+        return np.asarray(sparse @ self.weights)
+
+    def take(self, cells: Ints, weights: Floats) -> Self:
+        """Some of the cells, under new weights."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Weighted):
+    """Each cell is a pair of a human value and a judge's value, as in `Criterion.values`."""
+
+    human: Floats
+    judge: Floats
+    """NaN stands for a failed judgment, for metrics that ask to see failures."""
+    probabilities: Floats | None = None
+    """Cells by levels, for metrics that ask for the judge's probabilities."""
+
+    @cached_property
+    def human_level(self) -> Ints:
+        """Each cell's position among the levels, for metrics with a category reference."""
+        return np.searchsorted(self.criterion.values, self.human)
+
+    @cached_property
+    def confusion(self) -> Floats:
+        """Human level by judge's level by resample, as shares of the whole."""
+        levels = len(self.criterion.levels)
+        codes = self.human_level * levels + np.searchsorted(self.criterion.values, self.judge)
+        return ratio(self.total_by(codes, levels * levels), self.total).reshape(levels, levels, -1)
+
+    def take(self, cells: Ints, weights: Floats) -> Self:
+        return replace(
+            self,
+            weights=weights,
+            human=self.human[cells],
+            judge=self.judge[cells],
+            probabilities=None if self.probabilities is None else self.probabilities[cells],
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RaterTable(Weighted):
+    """Each cell is one way in which an item was rated, by two raters or more."""
+
+    values: Floats
+    """Cells by ratings, padded with NaN."""
+    raters: Ints | None
+    """Who gave each of `values`, padded with -1; None when the raters are anonymous."""
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """How many ratings each cell has."""
+        sizes: Floats = np.isfinite(self.values).sum(axis=1, dtype=np.float64)
+        return sizes
+
+    @cached_property
+    def counts(self) -> Floats:
+        """Cells by levels: how many ratings each level got."""
+        matches = [(self.values == value).sum(axis=1) for value in self.criterion.values]
+        return np.stack(matches, axis=1, dtype=np.float64)
+
+    def take(self, cells: Ints, weights: Floats) -> Self:
+        raters = None if self.raters is None else self.raters[cells]
+        return replace(self, weights=weights, values=self.values[cells], raters=raters)

@@ -1,0 +1,1 @@
+"""The DuckDB file that keeps parsed sets, raw replies and past runs."""

@@ -1,0 +1,11 @@
+"""How a workflow tells its caller what is going on."""
+
+
+class Observer:
+    """Hears of progress and notices. This one ignores them; the command line shows them."""
+
+    def notice(self, message: str) -> None:
+        """Something that the user should know now. Any thread may call it."""
+
+    def progress(self, step: str, done: int, total: int) -> None:
+        """How far a long step has come. It may be called very often."""
