@@ -1,0 +1,1 @@
+"""Turns a task into chat messages, and a reply into judgments. Pure."""

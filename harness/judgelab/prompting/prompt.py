@@ -1,0 +1,195 @@
+"""A prompt: what a judge is sent, and how its answer is read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from judgelab.model.calls import Task
+from judgelab.model.errors import InputError, quoted, suggest
+from judgelab.model.judgment import Judgment
+from judgelab.model.rubric import Criterion, Rubric
+from judgelab.prompting.answer_form import AnswerForm, Schema, answer_schema, instruction
+from judgelab.prompting.guideline import guideline
+from judgelab.prompting.material import delimited, readable, shared_sides, tags_for
+from judgelab.prompting.replies import read_joint_reply, read_reply
+from judgelab.prompting.verdict_pattern import compile_pattern
+
+if TYPE_CHECKING:
+    from judgelab.prompting.template import Template
+
+_ITEM_VARIABLES = ("material", "item", "a", "b")
+_VARIABLES = (*_ITEM_VARIABLES, "guideline", "answer_format", "criterion", "criteria", "rubric")
+_DEFAULT, _PAIRWISE_DEFAULT = "reasoned", "pairwise"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Setup:
+    """All of a request that is the same for every item."""
+
+    criteria: tuple[Criterion, ...]
+    template: Template
+    pattern: re.Pattern[str] | None
+    schema: Schema | None
+    sides: tuple[str, str] | None
+    tags: Mapping[str, str]
+    variables: Mapping[str, object]
+
+
+class Prompt:
+    def __init__(
+        self,
+        *,
+        template: Template,
+        pairwise_template: Template,
+        rubric: Rubric,
+        fields: Sequence[str],
+        pattern: re.Pattern[str] | None,
+    ) -> None:
+        self._template = template
+        self._pairwise_template = pairwise_template
+        self._rubric = rubric
+        self._fields = tuple(fields)
+        self._pattern = pattern
+        self._setups: dict[tuple[str, ...], _Setup] = {}
+
+    @classmethod
+    def load(
+        cls,
+        name_or_path: str | None,
+        *,
+        folder: Path,
+        shipped: Mapping[str, Path],
+        rubric: Rubric,
+        fields: Sequence[str],
+        verdict_pattern: str | None = None,
+    ) -> Prompt:
+        """Loads a template and tries it on every criterion, so that it fails before any call."""
+        from judgelab.prompting.template import Template  # Jinja is slow to import.
+
+        def compiled(name: str) -> Template:
+            return Template(_locate(name, folder, shipped), _VARIABLES, fields)
+
+        template = compiled(_DEFAULT if name_or_path is None else name_or_path)
+        needs_two = name_or_path is None and any(each.sides for each in rubric.criteria.values())
+        prompt = cls(
+            template=template,
+            pairwise_template=compiled(_PAIRWISE_DEFAULT) if needs_two else template,
+            rubric=rubric,
+            fields=fields,
+            pattern=compile_pattern(verdict_pattern) if verdict_pattern is not None else None,
+        )
+        for criterion in rubric.criteria.values():
+            prompt.check((criterion,))
+        return prompt
+
+    def check(self, criteria: Sequence[Criterion]) -> None:
+        """Raises InputError unless the prompt can ask about these criteria in one call."""
+        template = self._setup(criteria).template
+        trial = {name: f"The {name} of a trial item." for name in self._fields}
+        self.messages(Task(item_id="trial", fields=trial, criteria=tuple(criteria)))
+        if template.uses.isdisjoint(_ITEM_VARIABLES):
+            raise InputError(
+                f"{template.path}: the judge would never see the item. "
+                "Add {{ material }}, or single fields as {{ item.NAME }}."
+            )
+
+    def messages(self, task: Task) -> list[dict[str, str]]:
+        setup = self._setup(task.criteria)
+        item = {name: readable(task.fields[name]) for name in self._fields}
+        variables = {**setup.variables, "item": item, "material": delimited(item, setup.tags)}
+        if setup.sides:
+            variables["a"], variables["b"] = item[setup.sides[0]], item[setup.sides[1]]
+        return setup.template.render(variables)
+
+    def schema(self, criteria: Sequence[Criterion]) -> Schema | None:
+        """The strict JSON schema of the answer, if it is JSON. Shared between calls: copy to edit."""
+        return self._setup(criteria).schema
+
+    def read(
+        self, text: str, criteria: Sequence[Criterion], finish_reason: str | None = None
+    ) -> list[Judgment]:
+        """One judgment for each criterion. A pairwise score names the position shown."""
+        if len(criteria) > 1:
+            return read_joint_reply(text, criteria, finish_reason)
+        return [read_reply(text, criteria[0], finish_reason, self._setup(criteria).pattern)]
+
+    def _setup(self, criteria: Sequence[Criterion]) -> _Setup:
+        criteria = tuple(criteria)
+        names = tuple([criterion.name for criterion in criteria])
+        setup = self._setups.get(names)
+        # A probe may reword a criterion and keep its name.
+        if setup is None or setup.criteria != criteria:
+            setup = self._setups[names] = self._new_setup(criteria)
+        return setup
+
+    def _new_setup(self, criteria: tuple[Criterion, ...]) -> _Setup:
+        sides = shared_sides(criteria)
+        template = self._pairwise_template if sides else self._template
+        pattern = self._pattern or template.pattern
+        asks_json = template.form.is_json and pattern is None
+        if len(criteria) > 1 and not asks_json:
+            raise InputError(
+                f"{template.path}: this prompt asks for a single verdict, so it cannot judge "
+                "several criteria in one call. Use one that asks for JSON, or a call for each."
+            )
+        _check_sides(criteria, template, self._fields)
+        return _Setup(
+            criteria=criteria,
+            template=template,
+            pattern=pattern,
+            schema=answer_schema(template.form, criteria) if asks_json else None,
+            sides=sides,
+            tags=tags_for(self._fields, sides),
+            variables=_fixed_variables(self._rubric, criteria, template.form),
+        )
+
+
+def _fixed_variables(
+    rubric: Rubric, criteria: Sequence[Criterion], form: AnswerForm
+) -> dict[str, object]:
+    guidelines = [guideline(criterion) for criterion in criteria]
+    if shared_sides(criteria) is None:
+        # The fields keep their own names here, so the judge must be told which is which.
+        guidelines += [
+            f"For {each.name}, candidate a is {each.sides[0]} and candidate b is {each.sides[1]}."
+            for each in criteria
+            if each.sides
+        ]
+    variables = {
+        "rubric": rubric,
+        "criteria": criteria,
+        "guideline": "\n\n".join(guidelines),
+        "answer_format": instruction(form, criteria),
+    }
+    return {**variables, "criterion": criteria[0]} if len(criteria) == 1 else {**variables}
+
+
+def _check_sides(criteria: Sequence[Criterion], template: Template, fields: Sequence[str]) -> None:
+    for criterion in criteria:
+        if missing := [side for side in criterion.sides or () if side not in fields]:
+            raise InputError(
+                f"{criterion.name} compares {quoted(missing[0])}, which judges may not see. "
+                "Add it to the rubric's `fields`."
+            )
+        if template.needs_sides and not criterion.sides:
+            raise InputError(
+                f"{template.path}: this prompt compares two sides, and {criterion.name} is not "
+                "pairwise. Leave `prompt` out, to get one that fits each criterion."
+            )
+
+
+def _locate(name: str, folder: Path, shipped: Mapping[str, Path]) -> Path:
+    if name in shipped:
+        return shipped[name]
+    path = folder / name
+    if path.is_file():
+        return path
+    nearby = [str(Path(name).parent / each.name) for each in path.parent.glob("*.j*[2a]")]
+    raise InputError(
+        f"prompt {quoted(name)} is neither a shipped prompt nor a file in {folder}. "
+        f"{suggest(name, [*shipped, *sorted(nearby)])}"
+    )

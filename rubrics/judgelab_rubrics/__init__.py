@@ -1,0 +1,37 @@
+"""The shipped rubrics and prompt templates."""
+
+from pathlib import Path
+
+from judgelab.sdk import ShippedFile, hookimpl
+
+_FOLDER = Path(__file__).parent
+
+_RUBRICS = {
+    "groundedness": "Whether the context supports every claim of an answer: no or yes.",
+    "pairwise-preference": "Which of two outputs serves a prompt better: a, b or tie.",
+    "rag-answer": "Accuracy and completeness of an answer from retrieved context, 1 to 5.",
+    "support-reply": "Accuracy and helpfulness of a customer support reply, 1 to 5.",
+}
+
+_PROMPTS = {
+    "direct": "Asks for the score alone, as JSON.",
+    "label": "Asks for the bare level: for logprob scoring and small local models.",
+    "pairwise": "Compares two candidates, reasoning first. The default for pairwise criteria.",
+    "reasoned": "Asks for reasoning, then the score, as JSON. The default.",
+}
+
+
+@hookimpl
+def judgelab_rubrics() -> list[ShippedFile]:
+    return [
+        ShippedFile(name=name, summary=summary, path=_FOLDER / "rubrics" / f"{name}.yaml")
+        for name, summary in _RUBRICS.items()
+    ]
+
+
+@hookimpl
+def judgelab_prompts() -> list[ShippedFile]:
+    return [
+        ShippedFile(name=name, summary=summary, path=_FOLDER / "prompts" / f"{name}.jinja")
+        for name, summary in _PROMPTS.items()
+    ]
