@@ -1,9 +1,13 @@
 """What goes to a calling judge, and what comes back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, Literal
 
+from pydantic import Field
+
+from judgelab.model.options import Options
 from judgelab.model.rubric import Criterion
 
 Order = Literal["ab", "ba"]
@@ -37,3 +41,68 @@ class Reply:
     cost_usd: float | None = None
     """None when the price is unknown, which is not the same as free."""
     latency_s: float | None = None
+    notice: str | None = None
+    """Something that the user should hear about this call. It is said once, and not stored."""
+
+
+class Fault(Enum):
+    """Why an attempt gave no reply, which decides what the engine does next."""
+
+    TRANSIENT = auto()
+    """A time-out, a lost connection or a server's error: try again."""
+    THROTTLED = auto()
+    """Too many requests: try again, with fewer in flight."""
+    TOO_LONG = auto()
+    """The request does not fit the model: its judgments fail as `too_long`."""
+    REJECTED = auto()
+    """The same request would fail again: its judgments fail as `error`."""
+    DENIED = auto()
+    """A rejected key or a spent quota: the judge starts no further call."""
+
+
+class CallError(Exception):
+    """An attempt that gave no reply. The message says what happened and what to do."""
+
+    def __init__(self, fault: Fault, message: str, retry_after_s: float | None = None) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after_s = retry_after_s
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    """The server that a judge calls. Judges that give one name share its limits."""
+
+    name: str
+    local: bool = False
+    """On this machine, so that a budget need not know its price."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """The keys sent there, which the engine blanks in replies and errors."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Forecast:
+    """A request as a dry run shows it, and as a limit on tokens counts it."""
+
+    prompt: str
+    input_tokens: int
+    output_tokens: int
+
+
+class Price(Options):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+    @property
+    def is_free(self) -> bool:
+        return not (self.input or self.output)
+
+    def of(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
+        """The cost of a call, unknown when its tokens are."""
+        if self.is_free:
+            return 0.0
+        if input_tokens is None or output_tokens is None:
+            return None
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6

@@ -1,6 +1,6 @@
 """All that a plugin may import. The built-in plugins use nothing else."""
 
-from judgelab.model.calls import Reply, Request, Task
+from judgelab.model.calls import CallError, Endpoint, Fault, Forecast, Price, Reply, Request, Task
 from judgelab.model.errors import InputError, quoted, suggest
 from judgelab.model.hashing import hash_json
 from judgelab.model.judgment import Judgment, Status
@@ -17,7 +17,7 @@ from judgelab.sdk.judges import (
     RecordedJudge,
     Truth,
 )
-from judgelab.stats.arrays import Floats, ratio
+from judgelab.stats.arrays import Floats, Ints, ratio
 from judgelab.stats.metric import Metric, RaterMetric
 from judgelab.stats.ratings import Consensus, Ratings
 from judgelab.stats.tables import RaterTable, Table
@@ -27,18 +27,24 @@ __all__ = [
     "DISCRETE_SCALES",
     "NUMERIC_SCALES",
     "ROW",
+    "CallError",
     "CallOptions",
     "CallingJudge",
     "Consensus",
     "ConsensusRule",
     "Criterion",
+    "Endpoint",
+    "Fault",
     "Floats",
+    "Forecast",
     "InputError",
+    "Ints",
     "JudgeContext",
     "JudgeOptions",
     "JudgeType",
     "Judgment",
     "Metric",
+    "Price",
     "RaterMetric",
     "RaterTable",
     "Ratings",

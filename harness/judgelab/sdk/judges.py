@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from pydantic import Field
 
-from judgelab.model.calls import Reply, Request, Task
+from judgelab.model.calls import Endpoint, Forecast, Price, Reply, Request, Task
 from judgelab.model.component import Component
 from judgelab.model.judgment import Judgment
 from judgelab.model.options import Options
@@ -39,10 +39,26 @@ class CallOptions(JudgeOptions):
 
     repeats: int = Field(default=1, ge=1)
     orders: Literal["both", "ab"] = "both"
+    one_call: bool = False
+    """Ask about all criteria in one call, instead of one call for each."""
+    reasks: int = Field(default=0, ge=0, le=10)
+    """How often to ask again after a reply that cannot be read."""
+    timeout_s: float = Field(default=120, gt=0)
+    """The deadline of each attempt, from its start to the last byte."""
+    attempts: int = Field(default=4, ge=1)
+    give_up_after: int = Field(default=50, ge=1)
+    """The judge stops when this many calls in a row have failed."""
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    tokens_per_minute: float | None = Field(default=None, gt=0)
+    price: Price | None = None
+    """It overrules whatever price the judge knows."""
 
 
 class CallingJudge(ABC):
     """A judge that is asked. The engine plans its tasks, caches its replies and retries it."""
+
+    endpoint: Endpoint | None = None
+    """None for a judge that works in this process."""
 
     @abstractmethod
     def prepare(self, task: Task) -> Request:
@@ -50,11 +66,22 @@ class CallingJudge(ABC):
 
     @abstractmethod
     async def call(self, request: Request) -> Reply:
-        """Makes one attempt."""
+        """Makes one attempt. Raises CallError to say what a failure means."""
 
     @abstractmethod
     def parse(self, reply: Reply, criteria: Sequence[Criterion]) -> Sequence[Judgment]:
         """One judgment for each criterion. A pairwise score names the position shown. Pure."""
+
+    def forecast(self, request: Request) -> Forecast | None:
+        """The prompt and likely tokens of a request, for a judge that has them. Pure."""
+        return None
+
+    def list_price(self) -> Price | None:
+        """What the judge charges, if that is known before a call."""
+        return None
+
+    def check(self) -> None:  # noqa: B027
+        """Raises InputError if calls cannot work. Runs before `open`, and in a dry run."""
 
     async def open(self) -> None:  # noqa: B027
         """Runs before the first call, and not at all when every reply is cached."""

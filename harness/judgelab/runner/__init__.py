@@ -1,0 +1,4 @@
+"""Turns requests into replies: concurrency, rate limits, retries and the budget.
+
+It never sees the store.
+"""

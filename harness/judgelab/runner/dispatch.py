@@ -1,0 +1,42 @@
+"""Keeping every endpoint busy, with no more calls in memory than are in flight."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+
+from judgelab.model.calls import Reply, Request
+from judgelab.runner.caller import Caller, Failure
+from judgelab.runner.lane import Lane
+
+Call = tuple[str, Callable[[], Request]]
+"""A key, and the function that prepares its request."""
+Deliver = Callable[[Caller, str, Reply | Failure], Awaitable[None]]
+"""Takes an outcome at once. While it then waits, no call starts in that one's place."""
+_Turns = deque[tuple[Caller, Iterator[Call]]]
+
+
+async def dispatch(calls: Mapping[Caller, Iterator[Call]], deliver: Deliver) -> None:
+    """Returns when each judge's calls have run out, or the judge has been halted."""
+    lanes: dict[Lane, _Turns] = defaultdict(deque)
+    for caller, its_calls in calls.items():
+        lanes[caller.lane].append((caller, its_calls))
+    async with asyncio.TaskGroup() as workers:
+        for lane, turns in lanes.items():
+            for _ in range(lane.gate.most):
+                workers.create_task(_work(turns, deliver))
+
+
+async def _work(turns: _Turns, deliver: Deliver) -> None:
+    # Judges take turns, so that a run which stops early has judged the same items with each.
+    while turns:
+        caller, calls = turns[0]
+        call = None if caller.halt.reason else next(calls, None)
+        if call is None:
+            turns.popleft()
+            continue
+        turns.rotate(-1)
+        key, prepare = call
+        outcome = await caller.ask(prepare)
+        if outcome is not None:
+            await deliver(caller, key, outcome)
+        await asyncio.sleep(0)  # a judge that never waits would starve the others, and Ctrl-C

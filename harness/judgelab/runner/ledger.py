@@ -1,0 +1,34 @@
+"""What a run has spent, and whether it may spend more."""
+
+
+class Ledger:
+    def __init__(self, budget_usd: float | None) -> None:
+        self.budget_usd = budget_usd
+        self._known_usd = 0.0
+        self._guessed_usd = 0.0
+        self._all_known = True
+
+    def charge(self, cost_usd: float) -> None:
+        self._known_usd += cost_usd
+
+    def charge_unknown(self, guess_usd: float) -> None:
+        """A guess counts against the budget, and is never reported as a cost."""
+        self._guessed_usd += guess_usd
+        self._all_known = False
+
+    @property
+    def spent_usd(self) -> float | None:
+        return round(self._known_usd, 12) if self._all_known else None
+
+    @property
+    def is_exhausted(self) -> bool:
+        if self.budget_usd is None:
+            return False
+        # Ten sums of 0.1 fall just short of 1, which must not buy an eleventh call.
+        return self._known_usd + self._guessed_usd >= self.budget_usd * (1 - 1e-9)
+
+    def describe_exhaustion(self) -> str:
+        return (
+            f"The budget of ${self.budget_usd:g} is spent. Run again to spend as much once more, "
+            "or raise budget_usd."
+        )

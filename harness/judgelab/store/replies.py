@@ -1,0 +1,65 @@
+"""The cache of raw replies. Rows are only appended, and the earliest answers a key."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from judgelab.model.calls import Reply
+from judgelab.store.database import Store, append, lent, now, query
+
+_FIELDS = {
+    "text": pl.String,
+    "finish_reason": pl.String,
+    "details": pl.String,
+    "model": pl.String,
+    "input_tokens": pl.Int64,
+    "output_tokens": pl.Int64,
+    "cost_usd": pl.Float64,
+    "latency_s": pl.Float64,
+}
+
+_EARLIEST = """
+SELECT reply_key, arg_min(replies.rowid, (created_at, replies.rowid)) AS position
+FROM replies SEMI JOIN wanted USING (reply_key) GROUP BY reply_key"""
+
+# The range lets DuckDB skip most of a large table.
+_AT_POSITIONS = f"""
+SELECT reply_key, {", ".join(_FIELDS)} FROM replies
+WHERE rowid BETWEEN ? AND ? AND rowid IN (SELECT position FROM wanted)"""
+
+
+def save_replies(store: Store, replies: Sequence[tuple[str, Reply]]) -> None:
+    columns = {name: [getattr(reply, name) for _, reply in replies] for name in _FIELDS}
+    columns["details"] = [None if d is None else json.dumps(dict(d)) for d in columns["details"]]
+    keys = pl.Series("reply_key", [key for key, _ in replies], pl.String)
+    frame = pl.DataFrame(columns, schema=_FIELDS).with_columns(keys)
+    with store.transaction() as connection:
+        # Stamped under the lock, so that no process can later slip in an earlier answer.
+        append(connection, "replies", frame.with_columns(created_at=now()))
+
+
+def locate_replies(store: Store, keys: pl.Series) -> pl.DataFrame:
+    """`reply_key` and `position` of the reply that answers each key, for those that have one."""
+    with store.transaction() as connection, lent(connection, "wanted", keys.to_frame("reply_key")):
+        found = query(connection, _EARLIEST)
+    return found.cast({"reply_key": pl.String, "position": pl.Int64})
+
+
+def load_replies(store: Store, positions: pl.Series) -> Iterator[tuple[str, Reply]]:
+    """The replies at some positions, with their keys. It is quickest for neighbours."""
+    wanted = positions.to_frame("position")
+    with store.transaction() as connection, lent(connection, "wanted", wanted):
+        rows = query(connection, _AT_POSITIONS, positions.min(), positions.max())
+    for key, text, finish, details, model, tokens_in, tokens_out, cost, latency in rows.iter_rows():
+        reply = Reply(
+            text=text,
+            finish_reason=finish,
+            details=None if details is None else json.loads(details),
+            model=model,
+            input_tokens=tokens_in,
+            output_tokens=tokens_out,
+            cost_usd=cost,
+            latency_s=latency,
+        )
+        yield key, reply

@@ -1,0 +1,159 @@
+"""Making a plan's missing calls, and saving each reply."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack
+from functools import partial
+
+import polars as pl
+
+from judgelab.model.calls import Reply
+from judgelab.model.errors import Problems
+from judgelab.runner.caller import Caller, Failure
+from judgelab.runner.dispatch import Call, dispatch
+from judgelab.runner.lane import Lane
+from judgelab.runner.ledger import Ledger
+from judgelab.sdk import CallOptions
+from judgelab.store.database import Store
+from judgelab.workflows.observer import Observer
+from judgelab.workflows.scoring.interrupts import on_interrupt
+from judgelab.workflows.scoring.job import Job
+from judgelab.workflows.scoring.notices import Notices
+from judgelab.workflows.scoring.plan import Plan
+from judgelab.workflows.scoring.readiness import checked_price, require_price, starting
+from judgelab.workflows.scoring.tasks import Tasks
+from judgelab.workflows.scoring.writer import ReplyWriter
+
+GRACE_S = 5.0
+_INTERRUPTED = "Interrupted. The replies so far are kept: run again to resume."
+
+
+class Calling(AsyncExitStack):
+    """The calls of one run. Each judge is opened when first needed, and closed on exit."""
+
+    def __init__(self, job: Job, store: Store, observer: Observer, notices: Notices) -> None:
+        super().__init__()
+        self.ledger = Ledger(job.budget_usd)
+        self.failures: dict[str, Failure] = {}
+        self.made = 0
+        self.interrupted = False
+        self._job = job
+        self._store = store
+        self._observer = observer
+        self._notices = notices
+        self._lanes = _lanes(job)
+        self._callers: dict[int, Caller] = {}
+        self._unmade: Counter[Caller] = Counter()
+
+    @property
+    def stopped(self) -> tuple[str, ...]:
+        """A halt that came too late to hold back any call is no reason."""
+        reasons = [caller.halt.reason for caller, unmade in self._unmade.items() if unmade]
+        reasons.append(_INTERRUPTED if self.interrupted else None)
+        return tuple(dict.fromkeys(reason for reason in reasons if reason))
+
+    async def make(self, plan: Plan, judges: Sequence[Tasks]) -> None:
+        entries = plan.missing["entry"].unique().sort().to_list()
+        await self._open([entry for entry in entries if entry not in self._callers])
+        calls = {}
+        for entry in entries:
+            caller, missing = self._callers[entry], plan.missing_of(entry)
+            calls[caller] = _calls(judges[entry], missing)
+            self._unmade[caller] += missing.height
+        total = self.made + plan.missing.height
+        self._observer.progress("Calling judges", self.made, total)
+        with ReplyWriter(self._store) as writer:
+            work = asyncio.create_task(dispatch(calls, partial(self._deliver, writer, total)))
+            with on_interrupt(partial(self._interrupt, work)):
+                await self._finish(work)
+
+    async def _open(self, entries: Sequence[int]) -> None:
+        # Every judge is checked before any is opened, and opened before any is called.
+        problems = Problems()
+        for entry in entries:
+            with problems.gathering(self._job.judges[entry].name):
+                self._callers[entry] = self._caller(entry)
+        problems.raise_any()
+        for entry in entries:
+            live = self._job.judges[entry]
+            with problems.gathering(live.name), starting(live):
+                await live.judge.open()
+                self.push_async_callback(_close, self._callers[entry])
+        problems.raise_any()
+
+    def _caller(self, entry: int) -> Caller:
+        live = self._job.judges[entry]
+        price = checked_price(live)
+        require_price(live, price, self._job.budget_usd)
+        return Caller(
+            name=live.name,
+            judge=live.judge,
+            options=live.options,
+            price=price,
+            lane=self._lanes[entry],
+            ledger=self.ledger,
+            notice=partial(self._notices.tell, live.name),
+        )
+
+    async def _deliver(
+        self, writer: ReplyWriter, total: int, caller: Caller, key: str, outcome: Reply | Failure
+    ) -> None:
+        if isinstance(outcome, Reply):
+            writer.add(key, outcome)
+        else:
+            self.failures[key] = outcome
+        self.made += 1
+        self._unmade[caller] -= 1
+        self._observer.progress("Calling judges", self.made, total)
+        await writer.keep_up()
+        if writer.has_failed:
+            self._halt_all("Replies cannot be saved.")
+
+    async def _finish(self, work: asyncio.Task[None]) -> None:
+        try:
+            await work
+        except asyncio.CancelledError:
+            if not self.interrupted:
+                raise
+
+    def _interrupt(self, work: asyncio.Task[None]) -> None:
+        if self.interrupted:
+            work.cancel()
+            return
+        self.interrupted = True
+        self._halt_all(_INTERRUPTED)
+        self._observer.notice(
+            f"Stopping. Calls in flight are paid for, and get {GRACE_S:g} s to finish. "
+            "Press Ctrl-C again to drop them."
+        )
+        asyncio.get_running_loop().call_later(GRACE_S, work.cancel)
+
+    def _halt_all(self, reason: str) -> None:
+        for caller in self._callers.values():
+            caller.halt.set(reason)
+
+
+async def _close(caller: Caller) -> None:
+    try:
+        await caller.judge.close()
+    except Exception as error:
+        caller.notice(f"could not be closed: {caller.scrubber.message(error)}")
+
+
+def _lanes(job: Job) -> list[Lane]:
+    """Each judge's lane. One that works in this process has its own."""
+    places = [
+        live.judge.endpoint.name if live.judge.endpoint else entry
+        for entry, live in enumerate(job.judges)
+    ]
+    entries: dict[str | int, list[CallOptions]] = {place: [] for place in places}
+    for place, live in zip(places, job.judges, strict=True):
+        entries[place].append(live.options)
+    lanes = {place: Lane(job.concurrency, options) for place, options in entries.items()}
+    return [lanes[place] for place in places]
+
+
+def _calls(tasks: Tasks, missing: pl.DataFrame) -> Iterator[Call]:
+    for key, task in zip(missing["reply_key"], tasks.build(missing["task"]), strict=True):
+        yield key, partial(tasks.live.judge.prepare, task)

@@ -1,0 +1,87 @@
+"""Which reply each task needs, and which of those the store lacks. Requests are not kept."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import polars as pl
+
+from judgelab.model.errors import InputError
+from judgelab.model.judgment import Status
+from judgelab.runner.caller import Failure
+from judgelab.runner.scrubbing import Scrubber
+from judgelab.store.database import Store
+from judgelab.store.replies import locate_replies
+from judgelab.workflows.observer import Observer
+from judgelab.workflows.scoring.notices import Notices
+from judgelab.workflows.scoring.tasks import Tasks, reply_key
+
+_KEYS_AT_A_TIME = 5_000
+_ASKS = pl.Schema({"entry": pl.Int32, "task": pl.Int64, "reply_key": pl.String})
+
+
+@dataclass(frozen=True)
+class Plan:
+    asks: pl.DataFrame
+    """`entry` (the judge's index), `task`, `reply_key` and its reply's `position` in the store."""
+    unprepared: dict[tuple[int, int], Failure]
+    """By entry and task, those that have no key because `prepare` raised."""
+
+    @cached_property
+    def missing(self) -> pl.DataFrame:
+        """The asks that need a call: of several with one key, only the first."""
+        unanswered = pl.col("position").is_null() & pl.col("reply_key").is_not_null()
+        return self.asks.filter(unanswered).filter(pl.col("reply_key").is_first_distinct())
+
+    def missing_of(self, entry: int) -> pl.DataFrame:
+        return self.missing.filter(pl.col("entry") == entry)
+
+    def located(self, store: Store) -> "Plan":
+        """The same plan, with what the store holds now."""
+        found = locate_replies(store, self.asks["reply_key"])
+        asks = self.asks.select(*_ASKS).join(found, "reply_key", "left", maintain_order="left")
+        return Plan(asks, self.unprepared)
+
+
+class Planner:
+    def __init__(
+        self, judges: Sequence[Tasks], store: Store, observer: Observer, notices: Notices
+    ) -> None:
+        self._judges = judges
+        self._store = store
+        self._observer = observer
+        self._notices = notices
+        self._scrubber = Scrubber()
+
+    def everything(self) -> Plan:
+        return self.plan([pl.int_range(len(tasks), eager=True) for tasks in self._judges], 0)
+
+    def plan(self, numbers: Sequence[pl.Series], reask: int) -> Plan:
+        """`numbers` holds, for each judge, the tasks to ask."""
+        unprepared: dict[tuple[int, int], Failure] = {}
+        frames = [pl.DataFrame(schema=_ASKS)]
+        done, total = 0, sum(map(len, numbers))
+        for entry, wanted in enumerate(numbers):
+            asks = self._asks(entry, wanted, reask, unprepared)
+            while some := list(islice(asks, _KEYS_AT_A_TIME)):
+                frames.append(pl.DataFrame(some, schema=_ASKS, orient="row"))
+                done += len(some)
+                self._observer.progress("Planning calls", done, total)
+        return Plan(pl.concat(frames), unprepared).located(self._store)
+
+    def _asks(
+        self, entry: int, numbers: pl.Series, reask: int, unprepared: dict[tuple[int, int], Failure]
+    ) -> Iterator[tuple[int, int, str | None]]:
+        tasks = self._judges[entry]
+        live = tasks.live
+        for number, task in zip(numbers, tasks.build(numbers), strict=True):
+            try:
+                key = reply_key(live.type, live.judge.prepare(task), task.repeat, reask)
+            except InputError as error:
+                raise InputError(*(f"{live.name}: {each}" for each in error.problems)) from error
+            except Exception as error:
+                key, message = None, self._scrubber.message(error)
+                unprepared[entry, number] = Failure(Status.ERROR, message)
+                self._notices.tell(live.name, f"a request could not be prepared: {message}")
+            yield entry, number, key

@@ -1,0 +1,93 @@
+"""A whole job: one round of plan, call and read, and another for each re-ask."""
+
+import asyncio
+from collections.abc import Sequence
+
+import polars as pl
+
+from judgelab.model.judgment import Status
+from judgelab.model.tables import JUDGMENTS, conform
+from judgelab.store.database import Store
+from judgelab.workflows.observer import Observer
+from judgelab.workflows.scoring.calling import Calling
+from judgelab.workflows.scoring.job import Calls, Job, Scored
+from judgelab.workflows.scoring.notices import Notices
+from judgelab.workflows.scoring.plan import Plan, Planner
+from judgelab.workflows.scoring.reading import PLACE, VERDICT, Reading
+from judgelab.workflows.scoring.tasks import Tasks
+
+_UNREADABLE = pl.col("status").is_in(
+    [Status.UNPARSEABLE.value, Status.OUT_OF_SCALE.value, Status.TRUNCATED.value]
+)
+
+
+def score(job: Job, store: Store, observer: Observer) -> Scored:
+    # Not asyncio.run, under which Ctrl-C goes unheard until planning or reading has finished.
+    with asyncio.Runner() as runner:
+        return runner.get_loop().run_until_complete(score_async(job, store, observer))
+
+
+async def score_async(job: Job, store: Store, observer: Observer) -> Scored:
+    judges = [Tasks(live, job.items, job.rubric) for live in job.judges]
+    notices = Notices(observer)
+    planner = Planner(judges, store, observer, notices)
+    reading = Reading(judges, store, observer, notices)
+    calling = Calling(job, store, observer, notices)
+    cached = 0
+
+    async def ask(plan: Plan) -> pl.DataFrame:
+        nonlocal cached
+        called = plan.missing["reply_key"]
+        if len(called):
+            await calling.make(plan, judges)
+            plan = plan.located(store)
+        stored = plan.asks.drop_nulls("position")["reply_key"]
+        cached += len(stored) - int(called.is_in(stored.implode()).sum())
+        return reading.answers(plan, calling.failures)
+
+    async with calling:
+        answers = await ask(planner.everything())
+        for reask in range(1, max((live.options.reasks for live in job.judges), default=0) + 1):
+            again = planner.plan(_unreadable_tasks(answers, job, reask), reask)
+            answers = _improved(answers, await ask(again))
+    judgments = _judgments(judges, answers)
+    failed = judgments.filter(~pl.col("status").is_in([Status.OK.value, Status.PENDING.value]))
+    calls = Calls(
+        made=calling.made, cached=cached, failed=failed.height, cost_usd=calling.ledger.spent_usd
+    )
+    return Scored(
+        judgments=judgments, calls=calls, stopped=calling.stopped, interrupted=calling.interrupted
+    )
+
+
+def _unreadable_tasks(answers: pl.DataFrame, job: Job, reask: int) -> list[pl.Series]:
+    unreadable = answers.filter(_UNREADABLE).select("entry", "task").unique().sort("task")
+    return [
+        unreadable.filter(pl.col("entry") == entry, live.options.reasks >= reask)["task"]
+        for entry, live in enumerate(job.judges)
+    ]
+
+
+def _improved(answers: pl.DataFrame, again: pl.DataFrame) -> pl.DataFrame:
+    """A new reply replaces only what could not be read, and adds to the cost of all it covers."""
+    both = answers.join(again.drop_nulls("reply_key"), list(PLACE), "left", suffix="_again")
+    replied = pl.col("reply_key_again").is_not_null()
+    replaced = (
+        pl.when(replied & _UNREADABLE).then(f"{name}_again").otherwise(name).alias(name)
+        for name in (*VERDICT, "reply_key")
+    )
+    summed = (
+        pl.when(replied).then(pl.col(name) + pl.col(f"{name}_again")).otherwise(name).alias(name)
+        for name in ("cost_usd", "latency_s")
+    )
+    return both.with_columns(*replaced, *summed).select(answers.columns)
+
+
+def _judgments(judges: Sequence[Tasks], answers: pl.DataFrame) -> pl.DataFrame:
+    frames = [pl.DataFrame(schema=JUDGMENTS)]
+    for entry, tasks in enumerate(judges):
+        own = answers.filter(pl.col("entry") == entry)
+        rows = tasks.judgments().join(own, ["task", "part"], "left", maintain_order="left")
+        status = pl.col("status").fill_null(Status.PENDING.value)
+        frames.append(conform(rows.with_columns(status), JUDGMENTS))
+    return pl.concat(frames)
