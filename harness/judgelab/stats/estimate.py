@@ -1,0 +1,151 @@
+"""A statistic's value and 95% interval: the outer limits of a jackknife and a bootstrap."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from judgelab.stats.arrays import ROUNDING_NOISE, Floats, Ints
+from judgelab.stats.inference import TAIL, critical_t
+from judgelab.stats.jackknife import Jackknife
+from judgelab.stats.metric import Statistic, T
+from judgelab.stats.resamples import Resamples
+from judgelab.stats.sample import Sample
+from judgelab.stats.undefined import Undefined
+
+_SPARSE_BELOW = 10  # influential units
+_FEWEST_UNITS_FOR_A_FIRM_INTERVAL = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """A value, or the reason that there is none."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    undefined: str | None = None
+    units: int = 0
+    """How many independent items or clusters it rests on."""
+    jackknife: Jackknife | None = None
+
+    @property
+    def rough(self) -> bool:
+        return self.low is not None and self.units < _FEWEST_UNITS_FOR_A_FIRM_INTERVAL
+
+
+@dataclass(frozen=True)
+class Resampler:
+    unit_of_item: Ints
+    """Items that are not independent share a unit. The codes must be in a random order."""
+    seed: int = 0
+
+    def estimate(
+        self, sample: Sample[T], statistics: Sequence[Statistic[T]], *, for_test: bool = False
+    ) -> dict[str, Estimate]:
+        """With `for_test`, only the jackknife is wanted, so a full table skips the bootstrap."""
+        if not len(sample.item):
+            return {each.name: Estimate(undefined="there are no items") for each in statistics}
+        resamples = Resamples(sample, self.unit_of_item)
+        table = resamples.jackknife()
+        estimates = {each.name: _by_jackknife(each, table, resamples) for each in statistics}
+        always = not for_test and resamples.unit_count == len(sample.items)
+        to_widen = [
+            each
+            for each in statistics
+            if (jackknife := estimates[each.name].jackknife) and (always or _is_sparse(jackknife))
+        ]
+        if to_widen and resamples.can_bootstrap:
+            table = resamples.bootstrap(self.seed)
+            for each in to_widen:
+                estimates[each.name] = _widened(estimates[each.name], _computed(each, table)[1:])
+        return estimates
+
+
+def point_value(statistic: Statistic[T], sample: Sample[T]) -> float | None:
+    """The value alone, where no interval is needed."""
+    try:
+        value = _computed(statistic, sample.table())[0] if len(sample.item) else math.nan
+    except Undefined:
+        return None
+    return _tidy(value) if math.isfinite(value) else None
+
+
+def _computed(statistic: Statistic[T], table: T) -> Floats:
+    try:
+        with np.errstate(all="ignore"):
+            values = np.asarray(statistic.compute(table), np.float64)
+    except Undefined:
+        raise
+    except Exception as error:  # one plugin's fault must not cost the user the whole run
+        raise Undefined(f"the metric raised {type(error).__name__}: {error}") from error
+    if values.shape != table.weights.shape[1:]:
+        raise Undefined("the metric did not return one value for each resample")
+    return np.where(np.isfinite(values), values, np.nan).clip(*statistic.bounds)
+
+
+def _by_jackknife(statistic: Statistic[T], table: T, resamples: Resamples[T]) -> Estimate:
+    try:
+        values = _computed(statistic, table)
+    except Undefined as reason:
+        return Estimate(undefined=str(reason))
+    if math.isnan(values[0]):
+        return Estimate(undefined=statistic.undefined)
+    value = _tidy(values[0])
+    if len(resamples.units) < 2:
+        return Estimate(value=value, units=resamples.unit_count)
+    deviations = (values[1:] - values[0])[resamples.kind_of_unit]
+    jackknife = Jackknife(value, resamples.units, deviations, resamples.folds)
+    low, high = _interval(
+        value, critical_t(_degrees(jackknife)) * jackknife.error, statistic.bounds
+    )
+    if statistic.noise_floor:
+        low = max(low - statistic.noise_floor(table), statistic.bounds[0])
+    return Estimate(
+        value=value, low=low, high=high, units=resamples.unit_count, jackknife=jackknife
+    )
+
+
+def _degrees(jackknife: Jackknife) -> int:
+    return jackknife.degrees
+
+
+def _interval(value: float, reach: float, bounds: tuple[float, float]) -> tuple[float, float]:
+    """Symmetric on Fisher's z scale between two bounds, and on the log scale above one."""
+    floor, ceiling = bounds
+    if not floor < value < ceiling or math.isinf(floor):
+        return max(value - reach, floor), min(value + reach, ceiling)
+    if math.isinf(ceiling):
+        factor = math.exp(min(reach / (value - floor), 20))
+        return floor + (value - floor) / factor, floor + (value - floor) * factor
+    middle, half = (floor + ceiling) / 2, (ceiling - floor) / 2
+    r = (value - middle) / half
+    z, z_reach = math.atanh(r), reach / half / (1 - r * r)
+    low, high = (middle + half * math.tanh(z + side * z_reach) for side in (-1, 1))
+    return min(low, value), max(high, value)
+
+
+def _is_sparse(jackknife: Jackknife) -> bool:
+    return jackknife.influential_units < _SPARSE_BELOW
+
+
+def _widened(estimate: Estimate, draws: Floats) -> Estimate:
+    jackknife, low, high = estimate.jackknife, estimate.low, estimate.high
+    draws = np.sort(draws[np.isfinite(draws)])
+    if jackknife is None or low is None or high is None or not len(draws):
+        return estimate
+    cut = int(TAIL * len(draws))
+    drawn_low, drawn_high = float(draws[cut]), float(draws[-1 - cut])
+    if _is_sparse(jackknife):
+        spread = (max(drawn_high, jackknife.value) - min(drawn_low, jackknife.value)) / 2
+        hidden = (spread / critical_t(jackknife.degrees)) ** 2 - jackknife.variance
+        jackknife = replace(jackknife, hidden_variance=max(hidden, 0.0))
+    return replace(
+        estimate, low=min(low, drawn_low), high=max(high, drawn_high), jackknife=jackknife
+    )
+
+
+def _tidy(value: float) -> float:
+    """Without rounding noise, so that equal judges tie and a perfect score is exactly 1."""
+    return round(float(value), -round(math.log10(ROUNDING_NOISE))) + 0.0

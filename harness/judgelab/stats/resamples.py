@@ -1,0 +1,100 @@
+"""Weights for the jackknife and the Bayesian bootstrap, from sufficient statistics."""
+
+from functools import lru_cache
+from typing import Generic
+
+import numpy as np
+
+from judgelab.stats.arrays import Floats, Ints, add_up
+from judgelab.stats.metric import T
+from judgelab.stats.sample import Sample
+
+DRAWS = 1_000
+_LARGEST_TABLE = 2_000_000  # cells times resamples
+_FEWEST_FOLDS = 32
+_MOST_CELLS_TO_BOOTSTRAP = 500
+_CANCELLED = 1e-9
+
+
+class Resamples(Generic[T]):
+    """Groups the units that hold the same shares, so that each kind is left out only once."""
+
+    def __init__(self, sample: Sample[T], unit_of_item: Ints) -> None:
+        self._source = sample.cells
+        self._cells, codes = _compact(np.concatenate([sample.cell, sample.prior]))
+        cell, self._prior = codes[: len(sample.cell)], codes[len(sample.cell) :]
+        self.folds: int | None = None
+        self.units, unit = _compact(unit_of_item[sample.item])
+        self.unit_count = len(self.units)
+        self.kind_of_unit = self._kinds(unit, cell, sample.share)
+        if (self.kind_of_unit.max() + 1) * len(self._cells) > _LARGEST_TABLE:
+            affordable = max(_LARGEST_TABLE // len(self._cells), _FEWEST_FOLDS)
+            self.folds = 1 << (affordable.bit_length() - 1)
+            self.units, unit = _compact(unit_of_item[sample.item] % self.folds)
+            self.kind_of_unit = np.arange(len(self.units))
+        self._units_per_kind = np.bincount(self.kind_of_unit)
+        kinds = len(self._units_per_kind)
+        totals = add_up(
+            cell * kinds + self.kind_of_unit[unit], sample.share, kinds * len(self._cells)
+        )
+        self._observed = add_up(cell, sample.share, len(self._cells))[:, None]
+        self._one_unit = totals.reshape(-1, kinds) / self._units_per_kind
+
+    def jackknife(self) -> T:
+        """The observed table, then the table without one unit of each kind."""
+        weights = np.concatenate([self._observed, self._observed - self._one_unit], axis=1)
+        weights[weights < _CANCELLED] = 0
+        return self._source.take(self._cells, weights)
+
+    @property
+    def can_bootstrap(self) -> bool:
+        """A table with very many cells is not sparse, and the jackknife serves it alone."""
+        return self.folds is None and len(self._cells) <= _MOST_CELLS_TO_BOOTSTRAP
+
+    def bootstrap(self, seed: int) -> T:
+        """The observed table, then Dirichlet draws with one more item spread over the prior."""
+        weights = np.empty((len(self._cells), DRAWS + 1))
+        weights[:, :1] = self._observed
+        weights[:, 1:] = self._one_unit @ _unit_weights(self._units_per_kind, seed)
+        if len(self._prior):
+            weights[self._prior, 1:] += _prior_weights(len(self._prior), seed)
+        return self._source.take(self._cells, weights)
+
+    def _kinds(self, unit: Ints, cell: Ints, share: Floats) -> Ints:
+        # Two units get the same sum of random marks only if they hold the same shares.
+        marks = _marks(1 << len(self._cells).bit_length())
+        return np.unique(add_up(unit, share * marks[cell]), return_inverse=True)[1]
+
+
+def _compact(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes, and each code's position among them."""
+    if codes.max() > 8 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    present = np.bincount(codes) > 0
+    return np.flatnonzero(present), (present.cumsum() - 1)[codes]
+
+
+@lru_cache(maxsize=32)
+def _marks(count: int) -> Floats:
+    return np.random.default_rng(0).random(count)
+
+
+def _unit_weights(units_per_kind: Ints, seed: int) -> Floats:
+    """Kinds by draws. The weights of k like units add up to a Gamma(k) variable."""
+    order = np.argsort(units_per_kind, kind="stable")
+    sizes = units_per_kind[order]
+    nth_of_size = np.arange(len(sizes)) - np.searchsorted(sizes, sizes)
+    weights = np.empty((len(sizes), DRAWS))
+    for kind, size, nth in zip(order.tolist(), sizes.tolist(), nth_of_size.tolist(), strict=True):
+        weights[kind] = _gamma_draws(size, nth, seed)
+    return weights
+
+
+@lru_cache(maxsize=4_096)
+def _gamma_draws(shape: int, nth: int, seed: int) -> Floats:
+    return np.random.default_rng([seed, shape, nth]).standard_gamma(shape, DRAWS)
+
+
+@lru_cache(maxsize=16)
+def _prior_weights(cells: int, seed: int) -> Floats:
+    return np.random.default_rng([seed, 0, cells]).standard_gamma(1 / cells, (cells, DRAWS))

@@ -1,0 +1,154 @@
+"""Items as shares of a table's cells: the form in which data is resampled."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Generic, Self
+
+import numpy as np
+
+from judgelab.model.rubric import Criterion
+from judgelab.stats.arrays import Floats, Ints, add_up, distinct_rows, spans
+from judgelab.stats.metric import T
+from judgelab.stats.ratings import Ratings
+from judgelab.stats.tables import RaterTable, Table
+
+_CONTINUOUS_PRIOR_POINTS = 3
+_NO_WEIGHTS = np.empty((0, 0))
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Each item's value, or its several values with the share of each. Sorted by item."""
+
+    item: Ints
+    value: Floats
+    share: Floats
+    probabilities: Floats | None = None
+
+    @classmethod
+    def of_values(cls, values: Floats) -> Self:
+        """From one value for each item, NaN where it has none."""
+        item = np.flatnonzero(np.isfinite(values))
+        return cls(item, values[item], np.ones(len(item)))
+
+    @classmethod
+    def of_levels(cls, shares: Floats, criterion: Criterion) -> Self:
+        """From a matrix of items by levels."""
+        item, level = np.nonzero(shares)
+        return cls(item, np.asarray(criterion.values)[level], shares[item, level])
+
+    @classmethod
+    def equal(cls, item: Ints, value: Floats, probabilities: Floats | None = None) -> Self:
+        """From several values for an item, which share it equally."""
+        return cls(item, value, 1 / np.bincount(item)[item], probabilities)
+
+    def matching(self, items: Ints) -> tuple[Ints, Ints]:
+        """Every pair of a position in `items` and an entry here for that item."""
+        per_item = np.bincount(self.item, minlength=items.max(initial=0) + 1)
+        lengths = per_item[items]
+        entries = spans(per_item.cumsum()[items] - lengths, lengths)
+        return np.repeat(np.arange(len(items)), lengths), entries
+
+
+@dataclass(frozen=True)
+class Sample(Generic[T]):
+    """Entries of item, cell and share, sorted by item."""
+
+    cells: T
+    item: Ints
+    cell: Ints
+    share: Floats
+    prior: Ints
+    """Cells for every outcome that the scale allows, seen or not. The bootstrap widens by them."""
+
+    def of(self, items: Ints) -> Self:
+        """Only these items, which must be sorted."""
+        starts, lengths = self._index
+        items = items[items < len(starts)]
+        keep = spans(starts[items], lengths[items])
+        return replace(self, item=self.item[keep], cell=self.cell[keep], share=self.share[keep])
+
+    @cached_property
+    def items(self) -> Ints:
+        return np.flatnonzero(self._index[1])
+
+    def table(self) -> T:
+        """The data as observed, and no resample."""
+        used, cell = np.unique(self.cell, return_inverse=True)
+        return self.cells.take(used, add_up(cell, self.share)[:, None])
+
+    @cached_property
+    def _index(self) -> tuple[Ints, Ints]:
+        lengths = np.bincount(self.item)
+        return lengths.cumsum() - lengths, lengths
+
+
+def pair_up(criterion: Criterion, human: Shares, judge: Shares) -> Sample[Table]:
+    """Crosses each item's human shares with its judge's shares, for items that have both."""
+    left, right = judge.matching(human.item)
+    prior_human, prior_judge = _prior_pairs(criterion, human.value, judge.value)
+    humans = np.concatenate([human.value[left], prior_human])
+    judges = np.concatenate([judge.value[right], prior_judge])
+    probabilities = None
+    if judge.probabilities is not None:
+        certain = prior_judge[:, None] == np.asarray(criterion.values)
+        probabilities = np.concatenate([judge.probabilities[right], certain])
+    first, cell = distinct_rows(humans, judges, *(() if probabilities is None else probabilities.T))
+    every = Table(
+        criterion=criterion,
+        weights=_NO_WEIGHTS,
+        human=humans,
+        judge=judges,
+        probabilities=probabilities,
+    )
+    return Sample(
+        cells=every.take(first, _NO_WEIGHTS),
+        item=human.item[left],
+        cell=cell[: len(left)],
+        share=human.share[left] * judge.share[right],
+        prior=cell[len(left) :],
+    )
+
+
+def rating_patterns(ratings: Ratings) -> Sample[RaterTable]:
+    """The items that have two ratings or more, each in the cell of those rated just like it."""
+    ratings = ratings.where(ratings.per_item[ratings.item] > 1)
+    items, row = np.unique(ratings.item, return_inverse=True)
+    shape = (len(items), int(ratings.per_item.max(initial=2)))
+    order = slice(None) if ratings.rater is None else np.lexsort((ratings.rater, ratings.item))
+    place = row, np.arange(len(row)) - ratings.starts[ratings.item]
+    values, raters = np.full(shape, np.nan), np.full(shape, -1, np.intp)
+    values[place] = ratings.value[order]
+    raters[place] = 0 if ratings.rater is None else ratings.rater[order]
+    if len(items):
+        values, raters = _with_prior_patterns(ratings, values, raters)
+    first, cell = distinct_rows(*values.T, *raters.T)
+    cells = RaterTable(
+        criterion=ratings.criterion,
+        weights=_NO_WEIGHTS,
+        values=values[first],
+        raters=None if ratings.rater is None else raters[first],
+    )
+    return Sample(cells, items, cell[: len(items)], np.ones(len(items)), cell[len(items) :])
+
+
+def _with_prior_patterns(ratings: Ratings, values: Floats, raters: Ints) -> tuple[Floats, Ints]:
+    """Adds items on which the commonest team splits in two halves, over every pair of values."""
+    first, team_of_item = distinct_rows(*raters.T)
+    team = raters[first[np.bincount(team_of_item).argmax()]]
+    one, other = _prior_pairs(ratings.criterion, ratings.value)
+    split = np.where(np.arange(len(team)) % 2 == 0, one[:, None], other[:, None])
+    split[:, team < 0] = np.nan
+    return np.concatenate([values, split]), np.concatenate([raters, np.tile(team, (len(one), 1))])
+
+
+def _prior_pairs(criterion: Criterion, *seen: Floats) -> tuple[Floats, Floats]:
+    points = np.asarray(criterion.values)
+    # Continuous scores that spread out need no widening. Those that pile up act like levels.
+    if criterion.range and any(map(_piles_up, seen)):
+        points = np.linspace(*criterion.range, _CONTINUOUS_PRIOR_POINTS)
+    return np.repeat(points, len(points)), np.tile(points, len(points))
+
+
+def _piles_up(values: Floats) -> bool:
+    return bool(np.unique(values, return_counts=True)[1].max(initial=0) > len(values) / 2)

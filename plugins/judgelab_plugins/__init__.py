@@ -1,0 +1,1 @@
+"""The built-in metrics, consensus rules, readers and reports."""
