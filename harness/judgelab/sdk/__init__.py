@@ -4,9 +4,10 @@ from judgelab.model.calls import CallError, Endpoint, Fault, Forecast, Price, Re
 from judgelab.model.errors import InputError, quoted, suggest
 from judgelab.model.hashing import hash_json
 from judgelab.model.judgment import Judgment, Status
+from judgelab.model.names import ROW
 from judgelab.model.result import Result
 from judgelab.model.rubric import DISCRETE_SCALES, NUMERIC_SCALES, Criterion, Rubric, Scale
-from judgelab.sdk.components import ROW, ConsensusRule, Reader, Report, ShippedFile, Source
+from judgelab.sdk.components import ConsensusRule, Reader, Report, ShippedFile, Source
 from judgelab.sdk.hooks import hookimpl
 from judgelab.sdk.judges import (
     CallingJudge,

@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from judgelab.model.component import Component
+from judgelab.model.names import plain_name
 from judgelab.model.result import Result
 from judgelab.stats.ratings import Consensus, Ratings
 
 if TYPE_CHECKING:
     import polars as pl
-
-ROW = "__row__"
-"""The column in which a reader says where in the file each row stood."""
 
 TableKind = Literal["items", "labels", "judgments"]
 
@@ -31,7 +29,11 @@ class Source:
 
     path: Path
     table: TableKind
-    encoding: str = "utf-8"
+    encoding: str = "utf-8-sig"
+
+    def is_header(self, cells: Iterable[str]) -> bool:
+        """Whether these are the headings, for a format in which a title may stand above them."""
+        return any(plain_name(cell) == "item_id" for cell in cells)
 
 
 @dataclass(frozen=True, kw_only=True)

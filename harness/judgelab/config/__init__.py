@@ -1,0 +1,1 @@
+"""Study and rubric files: YAML in, validated settings out."""

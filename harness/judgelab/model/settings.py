@@ -1,0 +1,39 @@
+"""The settings of a study that steer its analysis."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from judgelab.model.options import Options
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class AltTestSettings(Options):
+    epsilon: Share = 0.15
+
+
+class VerdictSettings(Options):
+    metric: str | None = None
+    """The metric that `use` and `audit` are thresholds for; by default each scale's own."""
+    use: float = 0.7
+    audit: float = 0.5
+    baseline_margin: float = Field(default=0.05, ge=0)
+    rater_alpha: Share = 0.6
+    coverage: Share = 0.9
+
+
+class AnalysisSettings(Options):
+    strata: tuple[str, ...] = ()
+    cluster: str | None = None
+    consensus: str = "auto"
+    metrics: tuple[str, ...] = ()
+    seed: int = Field(default=0, ge=0)
+    alt_test: AltTestSettings = Field(default_factory=AltTestSettings)
+    verdicts: VerdictSettings = Field(default_factory=VerdictSettings)
+    margin: float = Field(default=0.05, ge=0)
+    """How far below another judge still counts as no worse."""
+    min_items: int = Field(default=20, ge=2)
+    """With fewer labelled items, a set or a stratum gets values but no verdict or flag."""
+    prevalence: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The share of positives in real traffic, for yes-or-no criteria."""

@@ -1,0 +1,55 @@
+"""Past runs, whole, so that they reopen after their files have changed or gone."""
+
+import json
+from collections.abc import Iterable
+
+import polars as pl
+
+from judgelab.model.errors import InputError, quoted
+from judgelab.model.result import Result, Row
+from judgelab.model.tables import JUDGMENTS, conform
+from judgelab.store.database import Connection, append, now, query
+
+_ROWS_AT_ONCE = 500_000
+
+
+def save_run(connection: Connection, result: Result, set_ids: Iterable[str]) -> None:
+    document, manifest = result.document, result.document["manifest"]
+    run_id = manifest["run_id"]
+    connection.execute(
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [
+            run_id,
+            now(),
+            manifest["command"],
+            manifest["study"]["name"],
+            [judge["name"] for judge in manifest["judges"]],
+            document["partial"],
+            json.dumps(document, allow_nan=False),
+        ],
+    )
+    sets = pl.DataFrame({"set_id": sorted(set(set_ids))}, schema={"set_id": pl.String})
+    append(connection, "run_sets", sets.with_columns(run_id=pl.lit(run_id)))
+    for rows in result.judgments.iter_slices(_ROWS_AT_ONCE):
+        append(connection, "run_judgments", rows.with_columns(run_id=pl.lit(run_id)))
+
+
+def list_runs(connection: Connection) -> list[Row]:
+    """Newest first."""
+    sql = """
+        SELECT run_id, strftime(created_at, '%Y-%m-%dT%H:%M:%SZ') AS created_at, command,
+               study_name AS study, judges, partial
+        FROM runs ORDER BY runs.created_at DESC"""
+    return query(connection, sql).to_dicts()
+
+
+def load_run(connection: Connection, name: str) -> Result:
+    """By its id, by the start of its id, or as `latest`."""
+    ids = [run["run_id"] for run in list_runs(connection)]
+    matches = ids[:1] if name == "latest" else [each for each in ids if each.startswith(name)]
+    if len(matches) != 1:
+        problem = "several runs begin with" if matches else "there is no run"
+        raise InputError(f"In this store, {problem} {quoted(name)}. `judgelab runs` lists them.")
+    document = query(connection, "SELECT result FROM runs WHERE run_id = ?", matches[0]).item()
+    judgments = query(connection, "SELECT * FROM run_judgments WHERE run_id = ?", matches[0])
+    return Result(document=json.loads(document), judgments=conform(judgments, JUDGMENTS))
