@@ -105,9 +105,11 @@ class Caller:
         self.halt.check()
         started = time.perf_counter()
         try:
-            async with asyncio.timeout(self.options.timeout_s):
+            async with asyncio.timeout(self.options.timeout_s) as deadline:
                 raw = await self.judge.call(request)
-        except TimeoutError:
+        except TimeoutError as error:
+            if not deadline.expired():
+                raise CallError(Fault.TRANSIENT, f"timed out. {error}") from error
             late = f"no reply within {self.options.timeout_s:g} s. Raise timeout_s to wait longer."
             raise CallError(Fault.TRANSIENT, late) from None
         if not isinstance(raw, Reply):

@@ -7,6 +7,7 @@ from judgelab.model.judgment import Judgment, Status
 from judgelab.model.names import ROW
 from judgelab.model.result import Result
 from judgelab.model.rubric import DISCRETE_SCALES, NUMERIC_SCALES, Criterion, Rubric, Scale
+from judgelab.prompting.prompt import Prompt
 from judgelab.sdk.components import ConsensusRule, Reader, Report, ShippedFile, Source
 from judgelab.sdk.hooks import hookimpl
 from judgelab.sdk.judges import (
@@ -46,6 +47,7 @@ __all__ = [
     "Judgment",
     "Metric",
     "Price",
+    "Prompt",
     "RaterMetric",
     "RaterTable",
     "Ratings",

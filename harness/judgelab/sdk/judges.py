@@ -19,6 +19,9 @@ from judgelab.model.rubric import Criterion, Rubric
 if TYPE_CHECKING:
     import polars as pl
 
+JudgeFunction = Callable[[Mapping[str, Any], Criterion], object]
+"""Takes an item's fields and a criterion. Returns a score or a Judgment, or None to decline."""
+
 
 class JudgeOptions(Options):
     """What every judge entry of a study may say. A judge type adds its own in a subclass."""
@@ -137,3 +140,23 @@ class JudgeType(Component):
     """Builds a judge from its validated options. Raises InputError for a bad entry."""
     options: type[JudgeOptions] = CallOptions
     simulated: bool = False
+
+    @classmethod
+    def from_function(
+        cls, function: JudgeFunction, *, name: str | None = None, version: str = "1"
+    ) -> JudgeType:
+        """A judge type that asks a plain or async function, and is by default named after it.
+
+        Its replies are cached until the function's file changes, or `version` does.
+        """
+        from judgelab.sdk.function_judge import FunctionJudge  # which imports this module
+
+        name = name or getattr(function, "__name__", "")
+        if not name or name == "<lambda>":
+            raise ValueError("this function has no name of its own. Pass name=...")
+        return cls(
+            name=name,
+            summary=(function.__doc__ or "").strip().partition("\n")[0],
+            version=version,
+            load=lambda options, context: FunctionJudge(function),
+        )

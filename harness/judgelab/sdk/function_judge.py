@@ -1,0 +1,128 @@
+"""A Python function as a judge."""
+
+import asyncio
+import inspect
+import json
+import marshal
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from judgelab.model.calls import Reply, Request, Task
+from judgelab.model.hashing import hash_file, hash_json
+from judgelab.model.judgment import Judgment, Status
+from judgelab.model.rubric import Criterion, Scale
+from judgelab.sdk.judges import CallingJudge, JudgeFunction
+
+_QUICK_S = 0.001
+_QUICK_CALLS_TO_TRUST = 20
+_SIMPLE = (str, int, float, bool, type(None))
+
+
+class FunctionJudge(CallingJudge):
+    def __init__(self, function: JudgeFunction) -> None:
+        self._function = function
+        self._source = hash_json(_source_of(function))
+        self._criteria: dict[str, Criterion] = {}
+        self._digests: dict[int, tuple[Criterion, str]] = {}
+        self._is_async = inspect.iscoroutinefunction(function)
+        self._quick_calls = 0
+
+    def prepare(self, task: Task) -> Request:
+        criteria = [self._digest(criterion) for criterion in task.criteria]
+        return {"source": self._source, "criteria": criteria, "item": dict(task.fields)}
+
+    async def call(self, request: Request) -> Reply:
+        answers = [
+            _as_data(await self._ask(request["item"], self._criteria[digest]))
+            for digest in request["criteria"]
+        ]
+        return Reply(text=json.dumps(answers, default=float))
+
+    def parse(self, reply: Reply, criteria: Sequence[Criterion]) -> Sequence[Judgment]:
+        return [_judgment(*pair) for pair in zip(json.loads(reply.text), criteria, strict=True)]
+
+    def _digest(self, criterion: Criterion) -> str:
+        if id(criterion) not in self._digests:
+            # Only what is set, so that a new field of Criterion leaves old keys as they are.
+            digest = hash_json({name: each for name, each in asdict(criterion).items() if each})
+            self._digests[id(criterion)] = criterion, digest  # held, so its id is not reused
+            self._criteria[digest] = criterion
+        return self._digests[id(criterion)][1]
+
+    async def _ask(self, item: Mapping[str, Any], criterion: Criterion) -> object:
+        # A function that blocks needs a thread, which costs more than a quick one's whole call.
+        if self._is_async or self._quick_calls >= _QUICK_CALLS_TO_TRUST:
+            answer = self._timed(item, criterion)
+        else:
+            answer = await _in_thread(partial(self._timed, item, criterion))
+        return await answer if inspect.isawaitable(answer) else answer
+
+    def _timed(self, item: Mapping[str, Any], criterion: Criterion) -> object:
+        started = time.perf_counter()
+        try:
+            return self._function(item, criterion)
+        finally:
+            was_quick = time.perf_counter() - started < _QUICK_S
+            self._quick_calls = self._quick_calls + 1 if was_quick else 0
+
+
+async def _in_thread(work: Callable[[], object]) -> object:
+    """Not in a pool, where a function that hangs would keep the process from ending."""
+    future: Future[object] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except (StopIteration, SystemExit) as error:  # which asyncio cannot pass on
+                future.set_exception(RuntimeError(repr(error)))
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
+def _source_of(function: Any) -> list[object]:
+    """The function's whole file, since its helpers and constants decide its answers too."""
+    if isinstance(function, partial):
+        return [_source_of(function.func), _simple([*function.args, *function.keywords.values()])]
+    function = inspect.unwrap(function)
+    if not hasattr(function, "__code__"):
+        return [_source_of(type(function).__call__), _simple(list(vars(function).values()))]
+    path = Path(function.__code__.co_filename)
+    code = hash_file(path) if path.is_file() else marshal.dumps(function.__code__, 2).hex()
+    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+    return [code, function.__qualname__, _simple(enclosed)]
+
+
+def _simple(values: Sequence[object]) -> list[str]:
+    return [repr(value) for value in values if isinstance(value, _SIMPLE)]
+
+
+def _as_data(answer: object) -> object:
+    if isinstance(answer, Judgment):
+        shares = answer.probabilities and {str(k): v for k, v in answer.probabilities.items()}
+        score = answer.score if answer.score is None else str(answer.score)
+        return [answer.status, score, answer.expected, shares, answer.reasoning]
+    if callable(as_python := getattr(answer, "item", None)):  # a numpy or torch scalar
+        answer = as_python()
+    if not isinstance(answer, _SIMPLE):
+        raise TypeError(f"returned a {type(answer).__name__}. Return a score, or a Judgment.")
+    return answer
+
+
+def _judgment(answer: object, criterion: Criterion) -> Judgment:
+    if isinstance(answer, list):
+        return Judgment(Status(answer[0]), *answer[1:])
+    if answer is None:
+        return Judgment(Status.REFUSED, reasoning="The function returned None.")
+    if isinstance(answer, bool) and criterion.scale is Scale.BINARY:
+        return Judgment(Status.OK, criterion.score_of(str(answer)) or criterion.levels[answer])
+    return Judgment(Status.OK, str(answer))

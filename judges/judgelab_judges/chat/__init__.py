@@ -1,0 +1,1 @@
+"""What the judges that call a chat API have in common."""

@@ -1,0 +1,142 @@
+"""A thin client for servers that speak OpenAI's chat API: vLLM, llama.cpp, Ollama and more."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from judgelab.sdk import (
+    CallError,
+    Endpoint,
+    Fault,
+    InputError,
+    JudgeContext,
+    JudgeType,
+    Reply,
+    Request,
+    Task,
+)
+from judgelab_judges.chat.access import displayed, is_local, key_in, require_key
+from judgelab_judges.chat.completion import reply_of
+from judgelab_judges.chat.faults import reply_to_error
+from judgelab_judges.chat.judge import ChatJudge
+from judgelab_judges.chat.options import ChatOptions
+
+if TYPE_CHECKING:
+    import aiohttp
+
+_OPENAI_HOST, _OPENAI_KEY = "api.openai.com", "OPENAI_API_KEY"
+_PATH = "/chat/completions"
+
+
+class EndpointJudge(ChatJudge):
+    _session: aiohttp.ClientSession
+
+    def __init__(self, options: ChatOptions, context: JudgeContext) -> None:
+        super().__init__(options, context)
+        base = urlsplit(options.api_base or _base_in_environment())
+        path = base.path.rstrip("/").removesuffix(_PATH)
+        self._url = base._replace(path=path + _PATH).geturl()
+        self._name = displayed(base._replace(path=path).geturl())
+        self._is_openai = base.hostname == _OPENAI_HOST
+        # OpenAI's key does not go to another company's server unless the user says so.
+        takes_openai_key = self._is_openai or is_local(self._url) or not options.api_base
+        self._key_variable = options.api_key_env or (_OPENAI_KEY if takes_openai_key else None)
+        self._key = key_in(self._key_variable)
+        secrets = (self._key,) if self._key else ()
+        self.endpoint = Endpoint(name=self._name, local=is_local(self._url), secrets=secrets)
+
+    def prepare(self, task: Task) -> Request:
+        return {"url": self._url, "body": self.body(task)}
+
+    async def open(self) -> None:
+        import aiohttp
+
+        if self._key_variable and (self._key or self.options.api_key_env or self._is_openai):
+            require_key(self._key_variable)
+        authorization = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        # The engine bounds both the calls in flight and the time of each.
+        self._session = aiohttp.ClientSession(
+            headers={"Content-Type": "application/json", **authorization},
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            proxy=_proxy_for(self._url),
+        )
+        self._transport_errors = (aiohttp.ClientError, OSError)
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def call(self, request: Request) -> Reply:
+        data = json.dumps(request["body"]).encode()
+        try:
+            # A redirect would take the items to a server that the study does not name.
+            async with self._session.post(self._url, data=data, allow_redirects=False) as response:
+                text = (await response.read()).decode(errors="replace")
+        except self._transport_errors as error:
+            raise CallError(
+                Fault.TRANSIENT,
+                f"no answer from {self._name} ({type(error).__name__}: {error}). "
+                "Check that the server is running, and the judge's api_base.",
+            ) from error
+        answer = _decoded(text)
+        if response.status == 200 and (answer.get("choices") or not answer.get("error")):
+            return reply_of(answer, wants_logprobs=self.wants_logprobs)
+        status, said = _error_in(answer, response.status)
+        return reply_to_error(
+            status,
+            said or text or response.reason or "",
+            details=text,
+            headers=response.headers,
+            key_variable=self._key_variable or "a variable that api_key_env names",
+        )
+
+
+def _base_in_environment() -> str:
+    base = os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE")
+    if not base:
+        raise InputError(
+            "api_base is missing. Give the server's URL, such as http://127.0.0.1:8000/v1 or "
+            f"https://{_OPENAI_HOST}/v1."
+        )
+    return base
+
+
+def _proxy_for(url: str) -> str | None:
+    """Looked up once: aiohttp's own `trust_env` does it again for every request."""
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(url)
+    if is_local(url) or proxy_bypass(parts.netloc):
+        return None
+    return getproxies().get(parts.scheme)
+
+
+def _decoded(text: str) -> dict[str, Any]:
+    try:
+        answer = json.loads(text)
+    except ValueError:
+        return {}
+    if isinstance(answer, list) and answer:  # as Gemini sends its errors
+        answer = answer[0]
+    return answer if isinstance(answer, dict) else {}
+
+
+def _error_in(answer: dict[str, Any], status: int) -> tuple[int, str]:
+    error = answer.get("error") or answer
+    fields = error if isinstance(error, dict) else {"message": error}
+    if status == 200:  # gateways that have already sent their headers give the status here
+        code = fields.get("code")
+        status = code if isinstance(code, int) and 400 <= code < 600 else 500
+    return status, str(fields.get("message") or "")
+
+
+JUDGE_TYPE = JudgeType(
+    name="endpoint",
+    summary="Any server with OpenAI's chat API, called directly. The fast path.",
+    options=ChatOptions,
+    load=EndpointJudge,
+)

@@ -1,0 +1,171 @@
+"""Any hosted provider, through litellm."""
+
+import os
+from functools import cache
+from typing import Any, ClassVar
+
+from judgelab.sdk import (
+    CallError,
+    Fault,
+    InputError,
+    JudgeContext,
+    JudgeType,
+    Price,
+    Reply,
+    Request,
+    Task,
+    quoted,
+)
+from judgelab_judges.chat.access import key_in, require_key
+from judgelab_judges.chat.completion import reply_of
+from judgelab_judges.chat.faults import reply_to_error
+from judgelab_judges.chat.judge import ChatJudge
+from judgelab_judges.chat.options import ChatOptions
+from judgelab_judges.litellm_route import route_of
+
+_NO_KEY = "none"  # OpenAI's client insists on one, even for a server that does not
+
+
+class LitellmOptions(ChatOptions):
+    reserved_params: ClassVar[dict[str, str]] = {
+        **ChatOptions.reserved_params,
+        **dict.fromkeys(("api_base", "base_url"), "Set `api_base` in the judge's entry."),
+        **dict.fromkeys(("timeout", "request_timeout"), "Use `timeout_s`."),
+        **dict.fromkeys(("num_retries", "max_retries", "retry_policy"), "Use `attempts`."),
+        **dict.fromkeys(("input_cost_per_token", "output_cost_per_token"), "Use `price`."),
+        **dict.fromkeys(
+            ("drop_params", "additional_drop_params"), "Leave out what the model refuses."
+        ),
+        **dict.fromkeys(
+            ("fallbacks", "context_window_fallback_dict", "model_list"),
+            "Another model's replies would count as this judge's.",
+        ),
+        "custom_llm_provider": "Write `model` as provider/model.",
+    }
+
+
+@cache
+def _litellm() -> Any:
+    # Otherwise it fetches a price list, and loads any .env file that it finds.
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_OFFLINE_MODE", "True")
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    os.environ.setdefault("LITELLM_LOG", "CRITICAL")  # its logs quote what servers echo
+    import litellm
+
+    litellm.suppress_debug_info = True  # a banner on standard output, for each error
+    litellm.drop_params = False  # which the environment can switch on
+    return litellm
+
+
+class LitellmJudge(ChatJudge):
+    def __init__(self, options: LitellmOptions, context: JudgeContext) -> None:
+        super().__init__(options, context)
+        self._route = route_of(options)
+        self.endpoint = self._route.endpoint
+        self._key_variable = options.api_key_env or f"{self._route.provider.upper()}_API_KEY"
+
+    def prepare(self, task: Task) -> Request:
+        return {
+            "addresses": self._route.addresses,
+            "structured_output": self.options.structured_output,
+            "body": self.body(task),
+        }
+
+    def list_price(self) -> Price | None:
+        # Not get_model_info, which asks some providers over the network.
+        model, provider = self._model_and_provider()
+        prices = _litellm().model_cost
+        entry = prices.get(f"{provider}/{model}") or prices.get(model) or {}
+        each = entry.get("input_cost_per_token", 0), entry.get("output_cost_per_token", 0)
+        # The list has zeros for prices that it does not know.
+        if not (all(each) and entry.get("litellm_provider", "").startswith(provider)):
+            return None
+        return Price(input=each[0] * 1e6, output=each[1] * 1e6)
+
+    def check(self) -> None:
+        model, provider = self._model_and_provider()
+        try:
+            _litellm().utils.get_optional_params(
+                model=model, custom_llm_provider=provider, **self.params
+            )
+        except _litellm().UnsupportedParamsError as error:
+            reason = str(error.message).removeprefix("litellm.UnsupportedParamsError: ")
+            reason = reason.partition("To drop")[0].strip().rstrip(".")
+            raise InputError(f"{reason}. Take it out of the judge's entry.") from error
+
+    async def open(self) -> None:
+        self._require_key()
+        options = self.options
+        self._sends_schema = (
+            options.structured_output is True
+            or "response_format" in options.params
+            or _litellm().supports_response_schema(model=options.model)
+        )
+        key = key_in(options.api_key_env)
+        if self._route.addresses and not self._route.endpoint.secrets:
+            key = _NO_KEY if self._route.provider in ("openai", "anthropic") else None
+        # The engine retries and keeps the deadline, which litellm's own must not come before.
+        limits = {"max_retries": 0, "num_retries": 0, "timeout": options.timeout_s + 1}
+        self._settings = {**limits, "api_base": options.api_base, "api_key": key}
+
+    async def close(self) -> None:
+        await _litellm().close_litellm_async_clients()
+        _litellm().in_memory_llm_clients_cache.flush_cache()  # or the next run reuses closed ones
+
+    async def call(self, request: Request) -> Reply:
+        body = {**request["body"], **self._settings}
+        if not self._sends_schema:
+            body.pop("response_format", None)
+        try:
+            response = await _litellm().acompletion(**body)
+        except Exception as error:
+            return self._reply_to(error)
+        cost = response._hidden_params.get("response_cost") or None
+        return reply_of(response.model_dump(), wants_logprobs=self.wants_logprobs, cost_usd=cost)
+
+    def _reply_to(self, error: Exception) -> Reply:
+        status = getattr(error, "status_code", None)
+        said = str(error).partition("Traceback (most recent")[0]
+        if not isinstance(status, int):
+            raise CallError(Fault.REJECTED, f"{type(error).__name__}: {said}") from error
+        if status < 300 or "Connection error" in said or "Cannot connect" in said:
+            where = self._route.endpoint.name
+            remedy = "Check that the server is running, and the judge's api_base."
+            raise CallError(
+                Fault.TRANSIENT, f"no answer from {where} ({said}). {remedy}"
+            ) from error
+        return reply_to_error(
+            status,
+            said.partition("Exception - ")[2] or said,
+            details=f"{said} {getattr(error, 'body', '')} {getattr(error, 'code', '')}",
+            headers=getattr(error, "litellm_response_headers", None) or {},
+            key_variable=self._key_variable,
+        )
+
+    def _model_and_provider(self) -> tuple[str, str]:
+        try:
+            model, provider, *_ = _litellm().get_llm_provider(self.options.model)
+        except _litellm().BadRequestError as error:
+            raise InputError(
+                f"litellm knows no provider for {quoted(self.options.model)}. Write the model as "
+                "provider/model, with openai/ for a server that has OpenAI's API."
+            ) from error
+        return model, provider
+
+    def _require_key(self) -> None:
+        if self.options.api_key_env:
+            require_key(self.options.api_key_env)
+        elif not self._route.addresses:
+            # Only a plain key is known to be needed: cloud credentials can come from anywhere.
+            missing = _litellm().validate_environment(self.options.model)["missing_keys"]
+            if missing and all(name.endswith("_API_KEY") for name in missing):
+                require_key(self._key_variable if self._key_variable in missing else missing[0])
+
+
+JUDGE_TYPE = JudgeType(
+    name="litellm",
+    summary="A model of any hosted provider, through litellm.",
+    options=LitellmOptions,
+    load=LitellmJudge,
+)

@@ -1,0 +1,1 @@
+"""Running a language model in this process."""
