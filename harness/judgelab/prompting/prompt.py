@@ -106,7 +106,7 @@ class Prompt:
         return setup.template.render(variables)
 
     def schema(self, criteria: Sequence[Criterion]) -> Schema | None:
-        """The strict JSON schema of the answer, if it is JSON. Shared between calls: copy to edit."""
+        """The strict JSON schema of the answer, if it is JSON. It is shared: copy it to edit."""
         return self._setup(criteria).schema
 
     def read(

@@ -1,0 +1,113 @@
+"""Verdicts that carry a marker: "Score: 4", <score>4</score>, [[4]] or [RESULT] 4."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from judgelab.model.rubric import Criterion
+from judgelab.prompting.replies.json_statements import field_verdict
+from judgelab.prompting.replies.sentences import is_hypothetical, on_own_scale, sentence_before
+from judgelab.prompting.replies.statements import (
+    LOOSE_WORDS,
+    OUT_OF_SCALE,
+    UNPARSEABLE,
+    VERDICT_WORDS,
+    Statement,
+    Weight,
+)
+from judgelab.prompting.replies.values import REACH, Values, spelling
+
+_ENCLOSED = re.compile(
+    r"\[\[([^\[\]\n]{1,80})\]\]|\\boxed\{(?:\\text\{)?([^{}\n]{1,80})\}"
+    r"|\[(?:result|score)\][\s:]{0,8}([^\n]{1,80})",
+    re.IGNORECASE,
+)
+_SEPARATOR = (
+    r"[\"'\]]? {0,6}(?:\([^()\n]{1,40}\) {0,6}|out of \d{1,3} ?)?"
+    r"(?:(?:is {0,3})?(?::|=>?|->)|\||[-\u2013\u2014](?= )|(?P<verb>is|would be)\b|(?=\n)"
+    r"|(?P<bare>(?<= )(?=\d)))\s{0,12}"
+)
+_PREVIOUS_WORD = re.compile(r"([^\W\d][\w']*)[ _-]{1,5}\Z")
+_NEUTRAL_WORDS = frozenset(
+    "a an the my our its this total so thus hence therefore and but then final overall "
+    "assigned given numeric numerical judge evaluation".split()
+)
+_LIST_ITEM = re.compile(r"\d+[.)] +\w")
+_ONE_WORD = re.compile(r"[\"'(\[]*\w+[\"')\]]* *(?:\.|\n|\Z)")
+
+
+def marked_statements(text: str, criterion: Criterion, *, joint: bool) -> Iterator[Statement]:
+    """In a `joint` reply, about several criteria, only the criterion's name is a marker."""
+    values = Values(criterion)
+    labels, tags = _markers(criterion.name, joint)
+    for label in labels.finditer(text):
+        if statement := _labelled(label, criterion, values):
+            yield statement
+    for tag in tags.finditer(text):
+        if says := field_verdict(tag["value"], criterion):
+            yield Statement(says, _weight(tag, has_score=says.score is not None), tag.start())
+    for enclosed in () if joint else _ENCLOSED.finditer(text):
+        if says := field_verdict(enclosed[enclosed.lastindex or 0], criterion):
+            lead = sentence_before(text, enclosed.start())
+            after = values.leading(text[enclosed.start() : enclosed.start() + REACH])
+            says = after if after and after.score is None else says  # "[[4]]/10", "[[3]] or [[4]]"
+            yield Statement(on_own_scale(says, lead, criterion), Weight.VERDICT, enclosed.start())
+
+
+def _labelled(label: re.Match[str], criterion: Criterion, values: Values) -> Statement | None:
+    text = label.string
+    before, after = sentence_before(text, label.start()), text[label.end() : label.end() + REACH]
+    if _is_about_something_else(label, before) or not _introduces_a_verdict(label, before, after):
+        return None
+    if says := values.leading(after):
+        says = on_own_scale(says, before + label[0], criterion)
+        return Statement(says, _weight(label, has_score=says.score is not None), label.start())
+    if label["word"] and label["final"] and not label["verb"] and values.mentioned(after[:40]):
+        return Statement(UNPARSEABLE, Weight.FINAL, label.start())  # Drafts must not stand in.
+    unknown_level = not values.numeric and label["word"] and _ONE_WORD.match(after)
+    return Statement(OUT_OF_SCALE, Weight.HINT, label.start()) if unknown_level else None
+
+
+def _introduces_a_verdict(label: re.Match[str], before: str, after: str) -> bool:
+    if "\n" in label[0] and _LIST_ITEM.match(after):
+        return False
+    if label["verb"] or label["bare"] is not None:
+        # "The answer is 4" is about the item.
+        return bool(label["word"]) and not is_hypothetical(before, after)
+    is_heading = re.search(r"[:=|>-]", label[0]) is None
+    return not (is_heading and re.search(r"\w", before))
+
+
+def _is_about_something_else(label: re.Match[str], before: str) -> bool:
+    """Whether a word narrows the marker, as in "Style score" or "the maximum score"."""
+    previous = _PREVIOUS_WORD.search(before[-40:])
+    if previous is None or previous[1].lower() in _NEUTRAL_WORDS:
+        return False
+    starts_a_sentence = label[0][0].isupper() and previous[1].islower()
+    return not starts_a_sentence
+
+
+def _weight(marker: re.Match[str], *, has_score: bool) -> Weight:
+    if marker["word"]:
+        if marker.groupdict().get("bare") is not None:
+            return Weight.REMARK
+        return Weight.FINAL if marker["final"] else Weight.VERDICT
+    if not has_score:
+        return Weight.HINT
+    return Weight.VERDICT if marker["name"] else Weight.REMARK
+
+
+@lru_cache(maxsize=256)
+def _markers(criterion_name: str, joint: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Patterns for a label before a score, and for a pair of tags around one."""
+    name, join = spelling(criterion_name), "[ _-]{1,5}"
+    prefix = f"{name}{join}" if joint else f"(?:{name}{join})?"
+    loose = "(?!)" if joint else "|".join([*LOOSE_WORDS, "overall"])
+    marker = (
+        rf"(?:(?P<final>final|overall|revised|corrected){join})?"
+        rf"(?:{prefix}(?P<word>{'|'.join(VERDICT_WORDS)})|(?P<name>{name})|{loose})"
+    )
+    return (
+        re.compile(rf"(?<![a-z0-9</]){marker}(?![a-z0-9]){_SEPARATOR}", re.IGNORECASE),
+        re.compile(rf"<{marker} ?>(?P<value>[^<]{{0,{REACH}}})(?:</|\Z)", re.IGNORECASE),
+    )

@@ -1,0 +1,150 @@
+"""Reads the score at the start of a piece of text, such as what follows "Score:"."""
+
+import re
+from functools import lru_cache
+
+from judgelab.model.judgment import Judgment
+from judgelab.model.rubric import Criterion, Scale, as_number, fold
+from judgelab.prompting.replies.booleans import boolean_verdict
+from judgelab.prompting.replies.other_scales import denominator, numeric_bounds
+from judgelab.prompting.replies.statements import OUT_OF_SCALE, UNPARSEABLE, scored
+
+REACH = 160
+"""How many characters around a score can change its meaning. It keeps the reading linear."""
+SIDE_NOUN = r"(?:candidate|output|response|assistant|answer|option|model|reply|side)[ _]{0,3}"
+
+_NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:e[+-]?[0-9]+)?"
+_DASH = r"[-\u2013\u2014]"
+_OPENERS = " \t\"'\u201c\u2018([{<$"
+_DOUBT = r"(?:maybe|perhaps|possibly|probably|arguably|even|rather|actually)"
+
+_BOOLEAN = re.compile(r"(true|false)\b")
+_NO_VERDICT = re.compile(r"(?:n/?a|nan|null|none|unknown|unclear|undetermined|not \w+)\b")
+_GARBLED = re.compile(r"[.,:\u2044][0-9]|-ish|[+-](?![\w>-])| ?\?|\.\.\.? ?[0-9]| and a half")
+_EITHER = re.compile(
+    rf"(?:[ ,(]*(?:(?:or|to|vs\.?) (?:{_DOUBT} )?|(?:but )?{_DOUBT} )|{_DASH}|"
+    rf" ?(?:[~/|+&=<>\u2192]|->|=>|>>) ?| for [\w ]{{1,30}}?,? (?:and |but )?)(?:an? )??[(\[\"']*"
+)
+_MAYBE_EITHER = re.compile(rf"(?:,? and |, ?| ?{_DASH} ?| )[(\[\"']*")
+# A score that runs on into any other word is part of a phrase: "2 claims", "a good answer".
+_RUNS_ON = re.compile(
+    r"(?:-|'| *)(?!(?:because|since|as|given|due|based|for|on|with|and|but|though|although|overall"
+    r"|here|stars?|points?|reason|reasoning|explanation|rationale|justification|the|this|it)\b"
+    r"|[分星])[^\W_]"
+)
+_PREFERRED = re.compile(r" (?:is (?:\w+ly |much |the )?(?:better|preferred|best|winner)|wins)\b")
+
+
+class Values:
+    """How the scores of one criterion may be written."""
+
+    def __init__(self, criterion: Criterion) -> None:
+        self._criterion = criterion
+        self.numeric = all(as_number(level) is not None for level in criterion.levels)
+        self.pairwise = criterion.scale is Scale.PAIRWISE
+        self._token = re.compile(_NUMBER) if self.numeric else _levels(criterion.levels)
+        self._prefix = re.compile(rf"{SIDE_NOUN}[(\[]?|(?:it'?s |it is )?a (?=tie)")
+
+    def leading(self, text: str) -> Judgment | None:
+        """What the first line starts with. None if that is not meant as a score at all."""
+        return self._read(text)[0]
+
+    def whole(self, text: str) -> Judgment | None:
+        """The score that `text` is, if it holds nothing else."""
+        says, rest = self._read(text)
+        return None if len(text) > REACH or re.search(r"[^\W_]", rest) else says
+
+    def mentioned(self, text: str) -> bool:
+        return any(self._token.finditer(fold(text)))
+
+    def standing_alone(self, text: str) -> list[Judgment]:
+        """Every score in `text` that is not merely a word of some phrase."""
+        text = text.casefold()
+        return [
+            self._named(found)
+            for found in self._token.finditer(text)
+            if not _RUNS_ON.match(text, found.end())
+        ]
+
+    def _read(self, text: str) -> tuple[Judgment | None, str]:
+        line = fold(text[:REACH].partition("\n")[0])
+        if not self._token.match(line):
+            line = line.lstrip(_OPENERS)
+        if not (found := self._find(line)):
+            return self._other(line)
+        says, rest = self._named(found), found.string[found.end() :]
+        if self._garbled(rest):
+            return UNPARSEABLE, ""
+        rest = _unwrapped(rest)
+        if self.numeric:
+            fits, rest = denominator(rest, self._criterion)
+            says = says if fits else OUT_OF_SCALE
+        if second := self._alternative(rest):
+            return (None if self._lists_choices(found, second) else UNPARSEABLE), ""
+        if self.pairwise and (preferred := _PREFERRED.match(rest)):
+            return says, rest[preferred.end() :]
+        return (None if _RUNS_ON.match(rest) else says), rest
+
+    def _find(self, text: str) -> re.Match[str] | None:
+        prefix = self._prefix.match(text) if self.pairwise else None
+        found = self._token.match(text[prefix.end() :]) if prefix else None
+        return self._token.match(text) if found is None else found
+
+    def _named(self, found: re.Match[str]) -> Judgment:
+        if self.numeric:
+            return scored(self._criterion.score_of(found[0]))
+        exact = self._criterion.score_of(found[0])
+        return scored(exact or self._criterion.levels[int(str(found.lastgroup)[1:])])
+
+    def _garbled(self, rest: str) -> bool:
+        return bool(_GARBLED.match(rest)) and not (rest[0] in ".,:" and not self.numeric)
+
+    def _other(self, line: str) -> tuple[Judgment | None, str]:
+        if boolean := _BOOLEAN.match(line):
+            says, rest = (
+                boolean_verdict(boolean[1] == "true", self._criterion),
+                line[boolean.end() :],
+            )
+            return (None if _RUNS_ON.match(rest) or "/" in rest[:2] else says), rest
+        if no_verdict := _NO_VERDICT.match(line):
+            return UNPARSEABLE, line[no_verdict.end() :]
+        return None, line
+
+    def _alternative(self, rest: str) -> re.Match[str] | None:
+        """A second score that makes the first one end of a range, or one of two options."""
+        for joiner in (_EITHER, _MAYBE_EITHER):
+            if not (joined := joiner.match(rest)):
+                continue
+            after = rest[joined.end() :]
+            for text in (re.sub(r"^an? ", "", after), after):
+                second = self._find(text)
+                if second and (
+                    joiner is _EITHER or not _RUNS_ON.match(second.string, second.end())
+                ):
+                    return second
+        return None
+
+    def _lists_choices(self, first: re.Match[str], second: re.Match[str]) -> bool:
+        """Whether this is the format being echoed, as in "Score: 1-5" or "a|b|tie"."""
+        if self.numeric:
+            return (float(first[0]), float(second[0])) == numeric_bounds(self._criterion)
+        named = {self._named(found).score for found in self._token.finditer(first.string)}
+        return len(named) == len(self._criterion.levels) and "|" in first.string
+
+
+def _unwrapped(rest: str) -> str:
+    """What follows a score, without the quotes or brackets that close around it."""
+    return re.sub(r"^ ?(?:[\"\u201d)\]}$]|['\u2019](?!\w)|>(?! ?[\w>]))+", "", rest)
+
+
+@lru_cache(maxsize=256)
+def _levels(levels: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches a level as whole words. The longest is tried first, as one may start another."""
+    longest_first = sorted(enumerate(levels), key=lambda each: -len(each[1]))
+    choices = "|".join(f"(?P<n{index}>{spelling(level)})" for index, level in longest_first)
+    return re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])")
+
+
+def spelling(name: str) -> str:
+    """A pattern for a name, whether its words are joined by spaces, hyphens or underscores."""
+    return "[ _-]".join(map(re.escape, re.split(r"(?<=\w)[ _-](?=\w)", fold(name))))
