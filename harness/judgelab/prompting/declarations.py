@@ -65,7 +65,7 @@ def _declared(name: str, tree: nodes.Template, path: Path) -> tuple[str, str] | 
     """The text that `{% set %}` gives to `name`, and where it does so."""
     found = None
     for node in tree.find_all((nodes.Assign, nodes.AssignBlock)):
-        if getattr(node.target, "name", None) != name:
+        if getattr(getattr(node, "target", None), "name", None) != name:
             continue
         place = f"{path}, line {node.lineno}"
         text = _fixed_text(node)
@@ -77,7 +77,7 @@ def _declared(name: str, tree: nodes.Template, path: Path) -> tuple[str, str] | 
     return found
 
 
-def _fixed_text(node: nodes.Assign | nodes.AssignBlock) -> str | None:
+def _fixed_text(node: nodes.Node) -> str | None:
     match node:
         case nodes.Assign(node=nodes.Const(value=str(text))):
             return text

@@ -159,13 +159,15 @@ def _fixed_variables(
             for each in criteria
             if each.sides
         ]
-    variables = {
+    variables: dict[str, object] = {
         "rubric": rubric,
         "criteria": criteria,
         "guideline": "\n\n".join(guidelines),
         "answer_format": instruction(form, criteria),
     }
-    return {**variables, "criterion": criteria[0]} if len(criteria) == 1 else {**variables}
+    if len(criteria) == 1:
+        variables["criterion"] = criteria[0]
+    return variables
 
 
 def _check_sides(criteria: Sequence[Criterion], template: Template, fields: Sequence[str]) -> None:

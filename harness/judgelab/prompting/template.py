@@ -32,7 +32,11 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 _SANDBOX = _Sandbox(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 # Chance would make each run's requests differ, and none would be found in the cache.
 del _SANDBOX.filters["random"], _SANDBOX.globals["lipsum"]
-_GLOBALS = dict(_SANDBOX.globals)
+_DEFAULTS = {
+    **_SANDBOX.globals,
+    **dict.fromkeys("ab", StrictUndefined("a and b exist only for a pairwise criterion")),
+    "criterion": StrictUndefined("this call has several criteria, which are in `criteria`"),
+}
 
 
 class Template:
@@ -72,7 +76,7 @@ class Template:
     def _run(self, variables: Mapping[str, object]) -> TemplateModule:
         try:
             # Sharing the variables spares Jinja a slow merge with its globals.
-            return self._compiled.make_module({**_GLOBALS, **variables}, shared=True)
+            return self._compiled.make_module({**_DEFAULTS, **variables}, shared=True)
         except Exception:
             _SANDBOX.handle_exception()  # Raises it again, with the template's line numbers.
 

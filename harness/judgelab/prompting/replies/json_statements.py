@@ -1,6 +1,5 @@
 """The verdicts that a JSON object states. What its reasoning quotes is never one of them."""
 
-import re
 from collections.abc import Iterator
 
 from judgelab.model.judgment import Judgment
@@ -17,8 +16,7 @@ from judgelab.prompting.replies.statements import (
     Weight,
     scored,
 )
-from judgelab.prompting.replies.values import Values
-from judgelab.prompting.replies.visible_text import normalised
+from judgelab.prompting.replies.values import Values, field_verdict
 
 _DEEPEST = 4
 _FINAL_KEYS = {f"{kind}{word}" for kind in ("final", "overall") for word in VERDICT_WORDS}
@@ -26,7 +24,6 @@ _REASONING_KEYS = ("reasoning", "reason", "explanation", "rationale", "justifica
 _WRAPPERS = {*LOOSE_WORDS, "verdict", "response", "output", "data", "properties", "arguments"}
 _JOINT_WRAPPERS = {"criteria", "scores", "ratings", "results", "evaluations"}
 _MAXIMUM_KEYS = ("maxscore", "max", "outof")
-_PLACEHOLDER = re.compile(r"[\W_]*|<.*>|.*\|.*", re.DOTALL)
 
 
 def json_statements(
@@ -90,18 +87,6 @@ def _read(key: str, value: object, criterion: Criterion) -> tuple[Judgment, Weig
     if key in LOOSE_WORDS:
         return says, Weight.HINT if says.score is None else Weight.REMARK
     return says, weight
-
-
-def field_verdict(value: str, criterion: Criterion) -> Judgment | None:
-    """Reads text that is meant to be a score and nothing else. None for a placeholder."""
-    if (score := criterion.score_of(value)) is not None or as_number(value) is not None:
-        return scored(score)
-    values, text = Values(criterion), normalised(value).strip().strip("*`")
-    if says := values.leading(text):
-        return says
-    if values.numeric or _PLACEHOLDER.fullmatch(text[:200]):
-        return None
-    return UNPARSEABLE if values.mentioned(text) else OUT_OF_SCALE
 
 
 def _has_another_maximum(pairs: list[tuple[str, object]], criterion: Criterion) -> bool:

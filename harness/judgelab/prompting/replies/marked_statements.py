@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from judgelab.model.rubric import Criterion
-from judgelab.prompting.replies.json_statements import field_verdict
 from judgelab.prompting.replies.sentences import is_hypothetical, on_own_scale, sentence_before
 from judgelab.prompting.replies.statements import (
     LOOSE_WORDS,
@@ -15,10 +14,10 @@ from judgelab.prompting.replies.statements import (
     Statement,
     Weight,
 )
-from judgelab.prompting.replies.values import REACH, Values, spelling
+from judgelab.prompting.replies.values import REACH, Values, field_verdict, spelling
 
 _ENCLOSED = re.compile(
-    r"\[\[([^\[\]\n]{1,80})\]\]|\\boxed\{(?:\\text\{)?([^{}\n]{1,80})\}"
+    r"(?<![a-z0-9\])])\[\[([^\[\]\n]{1,80})\]\]|\\boxed\{(?:\\text\{)?([^{}\n]{1,80})\}"
     r"|\[(?:result|score)\][\s:]{0,8}([^\n]{1,80})",
     re.IGNORECASE,
 )
@@ -28,10 +27,10 @@ _SEPARATOR = (
     r"|(?P<bare>(?<= )(?=\d)))\s{0,12}"
 )
 _PREVIOUS_WORD = re.compile(r"([^\W\d][\w']*)[ _-]{1,5}\Z")
-_NEUTRAL_WORDS = frozenset(
-    "a an the my our its this total so thus hence therefore and but then final overall "
-    "assigned given numeric numerical judge evaluation".split()
-)
+_NEUTRAL_WORDS = {
+    *("a", "an", "the", "my", "our", "its", "this", "so", "thus", "hence", "therefore", "and"),
+    *("but", "then", "total", "final", "overall", "assigned", "numeric", "judge", "evaluation"),
+}
 _LIST_ITEM = re.compile(r"\d+[.)] +\w")
 _ONE_WORD = re.compile(r"[\"'(\[]*\w+[\"')\]]* *(?:\.|\n|\Z)")
 

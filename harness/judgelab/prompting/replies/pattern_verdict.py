@@ -5,9 +5,8 @@ from collections import deque
 
 from judgelab.model.judgment import Judgment
 from judgelab.model.rubric import Criterion
-from judgelab.prompting.replies.json_statements import field_verdict
 from judgelab.prompting.replies.statements import UNPARSEABLE
-from judgelab.prompting.replies.values import REACH, Values
+from judgelab.prompting.replies.values import REACH, Values, field_verdict
 from judgelab.prompting.replies.visible_text import normalised, without_thinking
 
 _NUMBER_HEAD = re.compile(r"(?:(?<!\w)-)?(?:[0-9]+[.-]?)?\Z")

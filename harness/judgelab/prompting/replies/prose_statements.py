@@ -13,7 +13,10 @@ from judgelab.prompting.replies.sentences import (
 from judgelab.prompting.replies.statements import Statement, Weight
 from judgelab.prompting.replies.values import REACH, SIDE_NOUN, Values
 
-_THING = r"(?:(?:this|the) (?!(?:an?|as|at)\b)[a-z]{1,20}|it|this)"
+_THING = (
+    r"(?:(?:this|the) (?:answer|reply|response|output|summary|text|content|item|message|one)"
+    r"|it|this)"
+)
 _SCORE_OF = (
     r"(?:(?:an? |the )(?:\w{1,12} )?(?:score|rating|grade) of:? |an? (?:solid )?(?=[^a-z]))?"
 )
@@ -35,6 +38,11 @@ _PREFERENCE = re.compile(
 _DESCRIPTION = re.compile(
     rf" *{_CONCLUDING}?(?:{_THING} is|it['\u2019]s) (?P<level>.+)", re.IGNORECASE
 )
+_RETRACTION = re.compile(
+    r"(?:^|(?<=[.!?] )|\()(?:actually|(?:no,? )?wait|on reflection|on second thoughts?)\b"
+    r"|\b(?:make that|I meant|my final answer|correction(?=:))\b",
+    re.IGNORECASE | re.MULTILINE,
+)
 _BREAK = re.compile(r"[.,!:;](?:\s|\Z)| [-\u2013\u2014] | ?\u2014| \(|\n")
 _FRACTION = re.compile(r"/|out of|star")
 
@@ -44,6 +52,7 @@ def prose_statements(text: str, criterion: Criterion) -> Iterator[Statement]:
     yield from _lone_lines(text, values)
     yield from _opening(text, values)
     yield from _closing(text, values)
+    yield from _second_thoughts(text, values)
     for award in _AWARD.finditer(text):
         before, after = (
             sentence_before(text, award.start()),
@@ -57,6 +66,13 @@ def prose_statements(text: str, criterion: Criterion) -> Iterator[Statement]:
             yield Statement(says, Weight.REMARK, preference.start())
 
 
+def _second_thoughts(text: str, values: Values) -> Iterator[Statement]:
+    for retraction in _RETRACTION.finditer(text):
+        line = text[retraction.end() : retraction.end() + REACH].partition("\n")[0]
+        for says in values.standing_alone(line):
+            yield Statement(says, Weight.DOUBT, retraction.start())
+
+
 def _lone_lines(text: str, values: Values) -> list[Statement]:
     """Lines that hold a score and nothing else, if one of them opens or ends the reply."""
     lines = [line for line in re.finditer(r"\S.*", text) if re.search(r"\w", line[0])]
@@ -64,10 +80,17 @@ def _lone_lines(text: str, values: Values) -> list[Statement]:
         index: Statement(says, Weight.REMARK, line.start())
         for index, line in enumerate(lines)
         if (says := values.whole(line[0].lstrip("# ").rstrip()))
+        and not _is_heading(line[0], values, is_last=index == len(lines) - 1)
         # After "The code prints:" a number is not a verdict.
         and not (index and lines[index - 1][0].rstrip().endswith(":"))
     }
     return list(found.values()) if found.keys() & {0, len(lines) - 1} else []
+
+
+def _is_heading(line: str, values: Values, *, is_last: bool) -> bool:
+    """Whether a line such as "Response A" only announces what is said next."""
+    names_a_side = values.pairwise and re.search(SIDE_NOUN, line.lower()) is not None
+    return line.rstrip().endswith(":") or (names_a_side and not is_last)
 
 
 def _opening(text: str, values: Values) -> Iterator[Statement]:

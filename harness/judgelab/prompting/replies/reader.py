@@ -22,6 +22,9 @@ from judgelab.prompting.verdict_pattern import compile_pattern
 
 _CUT_OFF = frozenset({"length", "max_tokens", "max_output_tokens", "model_length"})
 _REFUSED = frozenset({"content_filter", "content_filtered", "refusal", "safety"})
+_SOURCE_CODE = re.compile(
+    r"```(?!json|text|plain|markdown|md|xml|html|ya?ml)[a-z+]{1,12}\n[^`]*+```"
+)
 _EMPHASIS = re.compile(r"```[a-z]*+(?=\n)|[*`]|(?<![^\W_])_{1,3}|_{1,3}(?![^\W_])|</?(?:b|strong)>")
 
 
@@ -142,4 +145,5 @@ def _prose(text: str, objects: Sequence[FoundObject], criterion: Criterion) -> s
     for found in objects:
         parts += [text[position : found.start], "#" * (found.end - found.start)]
         position = found.end
-    return without_quoted_verdicts(_EMPHASIS.sub(blanked, "".join([*parts, text[position:]])))
+    prose = _SOURCE_CODE.sub(lambda code: "#" * len(code[0]), "".join([*parts, text[position:]]))
+    return without_quoted_verdicts(_EMPHASIS.sub(blanked, prose))

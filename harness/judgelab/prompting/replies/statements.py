@@ -19,6 +19,7 @@ LOOSE_WORDS = (
 
 
 class Weight(IntEnum):
+    DOUBT = auto()  # "Wait, 3": never a verdict, but it can unseat one.
     HINT = auto()  # "Yes, it is": counts only when there is nothing firmer.
     REMARK = auto()  # "I would give it a 4"
     VERDICT = auto()  # "Score: 4"
@@ -43,11 +44,15 @@ def settle(statements: Iterable[Statement]) -> Statement | None:
     A firmer statement replaces the weaker ones before it. Any other difference is a conflict.
     """
     ordered = sorted(statements, key=lambda each: (each.position, each.weight))
-    ordered = [each for each in ordered if each.weight > Weight.HINT] or ordered
-    if not ordered:
+    weights = [each.weight for each in ordered]
+    firmest = max(weights, default=Weight.DOUBT)
+    if firmest is Weight.DOUBT:
         return None
-    firmest = max(range(len(ordered)), key=lambda index: ordered[index].weight)
-    standing = ordered[firmest:]
+    standing = [
+        each
+        for each in ordered[weights.index(firmest) :]
+        if each.weight is not Weight.HINT or firmest is Weight.HINT
+    ]
     if any(each.says != standing[0].says for each in standing):
         return None
     return next((each for each in reversed(standing) if each.reasoning), standing[-1])

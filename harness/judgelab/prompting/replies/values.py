@@ -8,6 +8,7 @@ from judgelab.model.rubric import Criterion, Scale, as_number, fold
 from judgelab.prompting.replies.booleans import boolean_verdict
 from judgelab.prompting.replies.other_scales import denominator, numeric_bounds
 from judgelab.prompting.replies.statements import OUT_OF_SCALE, UNPARSEABLE, scored
+from judgelab.prompting.replies.visible_text import normalised
 
 REACH = 160
 """How many characters around a score can change its meaning. It keeps the reading linear."""
@@ -15,23 +16,26 @@ SIDE_NOUN = r"(?:candidate|output|response|assistant|answer|option|model|reply|s
 
 _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 _DASH = r"[-\u2013\u2014]"
-_OPENERS = " \t\"'\u201c\u2018([{<$"
+_OPENERS = " \t\"'\u201c\u2018([{$"
 _DOUBT = r"(?:maybe|perhaps|possibly|probably|arguably|even|rather|actually)"
 
 _BOOLEAN = re.compile(r"(true|false)\b")
 _NO_VERDICT = re.compile(r"(?:n/?a|nan|null|none|unknown|unclear|undetermined|not \w+)\b")
-_GARBLED = re.compile(r"[.,:\u2044][0-9]|-ish|[+-](?![\w>-])| ?\?|\.\.\.? ?[0-9]| and a half")
+_HEDGED = re.compile(r"-ish|[+-](?![\w>-])| ?\?")
+_BROKEN_NUMBER = re.compile(r"[.,:\u2044][0-9]|\.\.\.? ?[0-9]| and a half")
 _EITHER = re.compile(
-    rf"(?:[ ,(]*(?:(?:or|to|vs\.?) (?:{_DOUBT} )?|(?:but )?{_DOUBT} )|{_DASH}|"
+    rf"(?:[ ,(]*(?:(?:or|and|to|vs\.?) (?:{_DOUBT} )?|(?:but )?{_DOUBT} )|{_DASH}|"
     rf" ?(?:[~/|+&=<>\u2192]|->|=>|>>) ?| for [\w ]{{1,30}}?,? (?:and |but )?)(?:an? )??[(\[\"']*"
 )
-_MAYBE_EITHER = re.compile(rf"(?:,? and |, ?| ?{_DASH} ?| )[(\[\"']*")
+_MAYBE_EITHER = re.compile(rf"(?:, ?| ?{_DASH} ?| )[(\[\"']*")
 # A score that runs on into any other word is part of a phrase: "2 claims", "a good answer".
 _RUNS_ON = re.compile(
     r"(?:-|'| *)(?!(?:because|since|as|given|due|based|for|on|with|and|but|though|although|overall"
     r"|here|stars?|points?|reason|reasoning|explanation|rationale|justification|the|this|it)\b"
     r"|[分星])[^\W_]"
 )
+_PLACEHOLDER = re.compile(r"[\W_]*|<.*>|.*\|.*", re.DOTALL)
+_DENIED = re.compile(rf" ?(?:[:=]|{_DASH}) ?(?:no|false|none|0)\b(?! \w)")
 _PREFERRED = re.compile(r" (?:is (?:\w+ly |much |the )?(?:better|preferred|best|winner)|wins)\b")
 
 
@@ -69,7 +73,7 @@ class Values:
     def _read(self, text: str) -> tuple[Judgment | None, str]:
         line = fold(text[:REACH].partition("\n")[0])
         if not self._token.match(line):
-            line = line.lstrip(_OPENERS)
+            line = line.lstrip(_OPENERS + "<" if ">" in line else _OPENERS)  # "<4" is not 4.
         if not (found := self._find(line)):
             return self._other(line)
         says, rest = self._named(found), found.string[found.end() :]
@@ -97,7 +101,9 @@ class Values:
         return scored(exact or self._criterion.levels[int(str(found.lastgroup)[1:])])
 
     def _garbled(self, rest: str) -> bool:
-        return bool(_GARBLED.match(rest)) and not (rest[0] in ".,:" and not self.numeric)
+        """Whether what touches a score undoes it, as in "3,5", "4?" or "unsafe: no"."""
+        undoing = _BROKEN_NUMBER if self.numeric else _DENIED
+        return bool(_HEDGED.match(rest) or undoing.match(rest))
 
     def _other(self, line: str) -> tuple[Judgment | None, str]:
         if boolean := _BOOLEAN.match(line):
@@ -130,6 +136,18 @@ class Values:
             return (float(first[0]), float(second[0])) == numeric_bounds(self._criterion)
         named = {self._named(found).score for found in self._token.finditer(first.string)}
         return len(named) == len(self._criterion.levels) and "|" in first.string
+
+
+def field_verdict(value: str, criterion: Criterion) -> Judgment | None:
+    """Reads text that is meant to be a score and nothing else. None for a placeholder."""
+    if (score := criterion.score_of(value)) is not None or as_number(value) is not None:
+        return scored(score)
+    values, text = Values(criterion), normalised(value).strip().strip("*`")
+    if says := values.leading(text):
+        return says
+    if values.numeric or _PLACEHOLDER.fullmatch(text[:200]):
+        return None
+    return UNPARSEABLE if values.mentioned(text) else OUT_OF_SCALE
 
 
 def _unwrapped(rest: str) -> str:
