@@ -42,7 +42,7 @@ class RecordedFile(RecordedJudge):
             return rows
         if wanted not in names:
             raise InputError(
-                f"{self.options.file}: has no judge named {quoted(wanted)}. {suggest(wanted, names)}"
+                f"{self.options.file}: has no judge {quoted(wanted)}. {suggest(wanted, names)}"
             )
         return rows.filter(recorded == wanted)
 

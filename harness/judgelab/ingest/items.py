@@ -38,9 +38,7 @@ def find_field(name: str, items: Items) -> str:
 
 def respelled(items: Items, names: Iterable[str]) -> Items:
     """With the columns that a study or rubric names spelled as it spells them."""
-    renames = {
-        column: name for name in names if (column := match_name(name, items.frame.columns))
-    }
+    renames = {column: name for name in names if (column := match_name(name, items.frame.columns))}
     renames.pop("item_id", None)
     structured = frozenset(renames.get(name, name) for name in items.structured)
     return Items(items.frame.rename(renames), structured)

@@ -97,7 +97,9 @@ def _probabilities(text: str, criterion: Criterion) -> str | None:
         given = json.loads(text)
         if isinstance(given, int | float):
             given = [1 - given, given]
-        pairs = given.items() if isinstance(given, dict) else zip(criterion.levels, given, strict=True)
+        pairs = (
+            given.items() if isinstance(given, dict) else zip(criterion.levels, given, strict=True)
+        )
         by_level = {criterion.score_of(level): float(share) for level, share in pairs}
     except (ValueError, TypeError):
         return None

@@ -13,10 +13,12 @@ _SKIPPED = ["n/a", "na", "#n/a", "nan", "null"]
 
 
 def checked_labels(
-    rows: pl.DataFrame, items: Items, rubric: Rubric, problems: Problems
+    files: list[pl.DataFrame], items: Items, rubric: Rubric, problems: Problems
 ) -> tuple[pl.DataFrame, list[str]]:
     """The labels, and a note for each kind of row that was left out."""
-    rows = check.stripped(rows, LABELS)
+    if not files:
+        return LABELS.to_frame(), []
+    rows = check.stripped(pl.concat(files, how="diagonal"), LABELS)
     rows = check.refuse_unknown_items(rows, items.ids, problems)
     rows = check.with_known_criteria(rows, rubric, problems)
     rows = check.with_choice(rows, "role", ["rater", "adjudicator"], problems)

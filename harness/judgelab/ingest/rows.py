@@ -20,7 +20,9 @@ def place(row: dict[str, Any], prefix: str = "") -> str:
     return f"{row[prefix + FILE]}, row {row[prefix + ROW]}"
 
 
-def refuse(rows: pl.DataFrame, wrong: pl.Expr, problems: Problems, message: Message) -> pl.DataFrame:
+def refuse(
+    rows: pl.DataFrame, wrong: pl.Expr, problems: Problems, message: Message
+) -> pl.DataFrame:
     """Reports the rows where `wrong` holds, and returns the rest for further checks."""
     mask = rows.select(wrong.fill_null(False)).to_series()
     if not mask.any():
@@ -126,7 +128,11 @@ def with_number(
 
 
 def without_repeats(
-    rows: pl.DataFrame, key: Sequence[str], same: Sequence[str], problems: Problems, message: Message
+    rows: pl.DataFrame,
+    key: Sequence[str],
+    same: Sequence[str],
+    problems: Problems,
+    message: Message,
 ) -> pl.DataFrame:
     """One row for each key. A later row that differs in `same` is refused; a copy is dropped."""
     if rows.select(pl.struct(key).hash().n_unique()).item() == rows.height:

@@ -61,7 +61,10 @@ def _headings(found: list[str], kind: str, file: str) -> dict[str, str]:
     has = ", ".join(map(quoted, found[:12])) or "none"
     if missing := [name for name in REQUIRED[kind] if name not in new]:
         raise InputError(
-            *(f"{file}: has no column {name} (it has {has}). Add or rename one." for name in missing)
+            *(
+                f"{file}: has no column {name} (it has {has}). Add or rename one."
+                for name in missing
+            )
         )
     return names
 

@@ -33,9 +33,12 @@ class Problems:
         except InputError as error:
             self.add(*(f"{place}: {each}" if place else each for each in error.problems))
 
+    def as_error(self) -> InputError:
+        return InputError(*dict.fromkeys(self._found))
+
     def raise_any(self) -> None:
         if self._found:
-            raise InputError(*dict.fromkeys(self._found))
+            raise self.as_error()
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

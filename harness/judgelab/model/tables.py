@@ -9,7 +9,8 @@ import polars as pl
 
 from judgelab.model.judgment import Status
 
-STATUS = pl.Enum([status.value for status in Status])
+STATUS: pl.DataType = pl.Enum([status.value for status in Status])
+_ORDER: pl.DataType = pl.Enum(["ab", "ba"])
 
 LABELS = pl.Schema(
     {
@@ -24,19 +25,19 @@ LABELS = pl.Schema(
 
 JUDGMENTS = pl.Schema(
     {
-        "item_id": pl.String,
+        "item_id": pl.String(),
         "judge": pl.Categorical(),
         "criterion": pl.Categorical(),
-        "order": pl.Enum(["ab", "ba"]),
-        "repeat": pl.Int32,
+        "order": _ORDER,
+        "repeat": pl.Int32(),
         "status": STATUS,
-        "score": pl.String,
-        "expected": pl.Float64,
-        "probabilities": pl.String,  # a JSON object, from level to probability
-        "reasoning": pl.String,
-        "cost_usd": pl.Float64,
-        "latency_s": pl.Float64,
-        "reply_key": pl.String,
+        "score": pl.String(),
+        "expected": pl.Float64(),
+        "probabilities": pl.String(),  # a JSON object, from level to probability
+        "reasoning": pl.String(),
+        "cost_usd": pl.Float64(),
+        "latency_s": pl.Float64(),
+        "reply_key": pl.String(),
     }
 )
 

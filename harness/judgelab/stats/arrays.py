@@ -22,7 +22,8 @@ def add_up(codes: Ints, values: Floats, size: int = 0) -> Floats:
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges that begin at `starts`, one after another."""
-    return np.arange(lengths.sum()) + np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+    shifts = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+    return np.arange(len(shifts)) + shifts
 
 
 def distinct_rows(*columns: Floats | Ints) -> tuple[Ints, Ints]:
@@ -35,3 +36,9 @@ def distinct_rows(*columns: Floats | Ints) -> tuple[Ints, Ints]:
         codes = codes * len(values) + within
     _, first, codes = np.unique(codes, return_index=True, return_inverse=True)
     return first, codes
+
+
+def positions_by_code(codes: Ints) -> list[Ints]:
+    """For each distinct code, in rising order, the positions that have it."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)

@@ -29,7 +29,8 @@ class Ratings:
     @cached_property
     def starts(self) -> Ints:
         """Where each item's ratings begin."""
-        return self.per_item.cumsum() - self.per_item
+        starts: Ints = self.per_item.cumsum() - self.per_item
+        return starts
 
     @cached_property
     def level(self) -> Ints:

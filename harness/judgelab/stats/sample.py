@@ -64,9 +64,17 @@ class Sample(Generic[T]):
     def of(self, items: Ints) -> Self:
         """Only these items, which must be sorted."""
         starts, lengths = self._index
-        items = items[items < len(starts)]
+        items = self.among(items)
+        if len(items) == len(self.items):
+            return self
         keep = spans(starts[items], lengths[items])
         return replace(self, item=self.item[keep], cell=self.cell[keep], share=self.share[keep])
+
+    def among(self, items: Ints) -> Ints:
+        """Those of the items that the sample holds."""
+        lengths = self._index[1]
+        items = items[items < len(lengths)]
+        return items[lengths[items] > 0]
 
     @cached_property
     def items(self) -> Ints:

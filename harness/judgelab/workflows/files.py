@@ -28,26 +28,32 @@ class StudyFiles:
         """The rows as text, with their file and row; and the columns whose text is JSON."""
         path = self._folder / name
         if not path.is_file():
-            raise InputError(f"there is no file {path}. Paths are relative to the study file.")
+            raise InputError(f"{name}: there is no file {path}. Paths start at the study's folder.")
         reader = self._reader_for(path)
         sha256 = hash_file(path)
-        set_id = hash_json([sha256, kind, self._encoding, reader.name, reader.version, tidy.VERSION])
+        set_id = hash_json(
+            [sha256, kind, self._encoding, reader.name, reader.version, tidy.VERSION]
+        )
         with self._store.transaction() as connection:
             parsed = load_set(connection, set_id)
         if parsed is None:
-            parsed = self._parse(Source(path=path, table=kind, encoding=self._encoding), reader, set_id)
+            parsed = self._parse(
+                Source(path=path, table=kind, encoding=self._encoding), reader, set_id
+            )
             with self._store.transaction() as connection:
                 save_set(connection, parsed, path.name)
         entry = {"kind": kind, "file": name, "sha256": sha256, "rows": parsed.frame.height}
         self.used.append({**entry, "set_id": set_id})
-        return parsed.frame.with_columns(pl.lit(name, pl.Categorical).alias(FILE)), parsed.structured
+        return parsed.frame.with_columns(
+            pl.lit(name, pl.Categorical).alias(FILE)
+        ), parsed.structured
 
     def _reader_for(self, path: Path) -> Reader:
         for reader in self._readers.values():
             if path.name.lower().endswith(reader.suffixes):
                 return reader
         suffixes = ", ".join(each for reader in self._readers.values() for each in reader.suffixes)
-        raise InputError(f"no reader knows the format of {path.name}. Save it as one of {suffixes}.")
+        raise InputError(f"{path.name}: no reader knows this format. Save it as one of {suffixes}.")
 
     def _parse(self, source: Source, reader: Reader, set_id: str) -> ParsedSet:
         name = source.path.name

@@ -6,6 +6,8 @@ import numpy as np
 
 from judgelab.sdk import DISCRETE_SCALES, Floats, Metric, Scale, Table, ratio
 
+_NO_SPREAD = 1e-14
+
 
 def accuracy(table: Table) -> Floats:
     return table.mean((table.human == table.judge).astype(np.float64))
@@ -34,7 +36,7 @@ def mcc(table: Table) -> Floats:
     human, judge = _margins(table)
     covariance = _hits(table).sum(axis=0) - (human * judge).sum(axis=0)
     spreads = (1 - (human**2).sum(axis=0)) * (1 - (judge**2).sum(axis=0))
-    return ratio(covariance, spreads) * np.sqrt(spreads)
+    return ratio(covariance, np.sqrt(np.where(spreads > _NO_SPREAD, spreads, 0)))
 
 
 def recall(table: Table, level: int) -> Floats:

@@ -58,7 +58,7 @@ def _numbered_rows(file: TextIO, delimiter: str, source: Source) -> Iterator[tup
             yield number, cells
     except csv.Error as error:
         raise InputError(
-            f"{source.path.name}, row {number + 1}: a quoted cell is not closed properly ({error}). "
+            f"{source.path.name}, row {number + 1}: a quoted cell is malformed ({error}). "
             'End it with ", and write a quote inside it as "".'
         ) from error
 

@@ -1,0 +1,136 @@
+"""The answer in plain words: which judge, how sure that is, where it fails, what to do next."""
+
+from collections.abc import Mapping, Sequence
+
+from judgelab.analysis.verdicts import Grade
+from judgelab.model.errors import quoted
+from judgelab.model.result import Row
+
+Tables = Mapping[str, list[Row]]
+
+_MOST_NAMED = 3
+_REMEDIES = {
+    "rubric": "Sharpen the rubric for {criterion} where the raters conflict, then label again.",
+    "calibration": "Show {judge} the scale of {criterion}: add examples to the rubric.",
+    "judge": "Read where {judge} errs on {criterion}, then try another prompt or model.",
+}
+
+
+def advise(tables: Tables, margin: float) -> Row:
+    ranked = {row["judge"] for row in tables["leaderboard"] if row["rank"]}
+    if not ranked:
+        reason = next((row["reason"] for row in tables["leaderboard"]), "The study has no judge.")
+        return {"judge": None, "choice": f"No judge could be ranked. {reason}"}
+    judge = min(
+        (r for r in tables["judges"] if r["judge"] in ranked), key=lambda r: _standing(tables, r)
+    )
+    name = judge["judge"]
+    rows = _verdicts_of(tables, name)
+    worst = max(rows, key=_severity)
+    return {
+        "judge": name if worst["verdict"] in (Grade.USE, Grade.AUDIT) else None,
+        "choice": _choice(tables, rows, worst, margin),
+        "certainty": _certainty(tables, name, len(ranked)),
+        "weakness": _weakness(tables, name),
+        "next": _next_step(tables, worst),
+    }
+
+
+def _verdicts_of(tables: Tables, judge: str) -> list[Row]:
+    ranked = {row["criterion"] for row in tables["leaderboard"] if row["rank"]}
+    return [r for r in tables["leaderboard"] if r["judge"] == judge and r["criterion"] in ranked]
+
+
+def _severity(row: Row) -> int:
+    return list(Grade).index(row["verdict"])
+
+
+def _flagged(tables: Tables, judge: str) -> list[Row]:
+    rows = (row for row in tables["weak_strata"] if row["judge"] == judge)
+    return sorted(
+        (r for r in rows if r["flag"] in ("weak", "failing")), key=lambda r: r["p_adjusted"]
+    )
+
+
+def _standing(tables: Tables, judge: Row) -> tuple[int, bool, float]:
+    """Its worst verdict first. Among judges fit to use, one with no weak stratum comes first."""
+    worst = max(_verdicts_of(tables, judge["judge"]), key=_severity)
+    weak = worst["verdict"] == Grade.USE and bool(_flagged(tables, judge["judge"]))
+    return _severity(worst), weak, judge["mean_rank"] or float("inf")
+
+
+def _choice(tables: Tables, rows: Sequence[Row], worst: Row, margin: float) -> str:
+    judge = worst["judge"]
+    held_back = _listed(
+        [quoted(row["criterion"]) for row in rows if _severity(row) == _severity(worst)]
+    )
+    choice = {
+        Grade.USE: f"Use {judge}.",
+        Grade.AUDIT: f"Use {judge}, with regular human checks on {held_back}.",
+        Grade.INCONCLUSIVE: f"No judge is shown fit yet. Nearest: {judge}, open on {held_back}.",
+        Grade.REVISE: f"No judge is fit throughout. Nearest: {judge}, short on {held_back}.",
+    }[worst["verdict"]]
+    cheapest = {row["cheapest_near_best"] for row in tables["criteria"]}
+    if len(cheapest) == 1 and (cheap := cheapest.pop()) and len(tables["judges"]) > 1:
+        caveat = ", but has a weak stratum" if _flagged(tables, cheap) else ""
+        subject = "It" if cheap == judge else cheap
+        return (
+            f"{choice} {subject} is the cheapest judge shown within {margin:g} of the best{caveat}."
+        )
+    return choice
+
+
+def _certainty(tables: Tables, judge: str, ranked: int) -> str:
+    if ranked == 1:
+        row = next(row for row in _verdicts_of(tables, judge) if row["rank"])
+        return f"It is the only judge ranked, on {row['n']:,} labelled items."
+    criteria = {row["criterion"]: row["metric"] for row in _verdicts_of(tables, judge)}
+    winners: dict[str, set[str | None]] = {}
+    for row in tables["comparisons"]:
+        if judge in (row["a"], row["b"]) and criteria.get(row["criterion"]) == row["metric"]:
+            winners.setdefault(row["b"] if row["a"] == judge else row["a"], set()).add(
+                row["better"]
+            )
+    groups = {
+        "clearly beats {}": [o for o, w in winners.items() if judge in w and o not in w],
+        "cannot be told from {}": [o for o, w in winners.items() if w == {None}],
+        "trails {} on some criterion": [o for o, w in winners.items() if o in w],
+    }
+    parts = [text.format(_listed(others)) for text, others in groups.items() if others]
+    shaky = [r for r in tables["sensitivity"] if r["judge"] == judge and r["rank_then"] > r["rank"]]
+    caveat = f" Its rank on {shaky[0]['criterion']} falls if {shaky[0]['change']}." if shaky else ""
+    return f"It {'; it '.join(parts)}.{caveat}"
+
+
+def _weakness(tables: Tables, judge: str) -> str:
+    if not tables["weak_strata"]:
+        return "Unknown: the study names no strata."
+    if flagged := _flagged(tables, judge):
+        strata = _listed(list(dict.fromkeys(row["stratum"] for row in flagged)))
+        return f"It is worse on {strata} than elsewhere."
+    flags = [row["flag"] for row in tables["weak_strata"] if row["judge"] == judge]
+    if "ok" not in flags:
+        return "Unknown: every stratum has too few items."
+    unexamined = "; some have too few items to tell" if "too few" in flags else ""
+    return f"No stratum stands out for it{unexamined}."
+
+
+def _next_step(tables: Tables, worst: Row) -> str:
+    judge, criterion = worst["judge"], quoted(worst["criterion"])
+    if worst["more_labels"]:
+        return f"Label about {worst['more_labels']:,} more items for {criterion}."
+    if worst["fault"]:
+        return _REMEDIES[worst["fault"]].format(judge=judge, criterion=criterion)
+    if worst["verdict"] != Grade.USE:
+        return f"Look at {criterion}. {worst['reason']}"
+    if flagged := _flagged(tables, judge):
+        return f"Keep people on {flagged[0]['stratum']}, or mend the prompt for it."
+    if any(row["conflicts"] is None for row in tables["criteria"]):
+        return "Have a second rater label some items: the labels' reliability is unknown."
+    return "Hold it to this in CI with `judgelab gate`."
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

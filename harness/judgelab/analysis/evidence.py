@@ -1,0 +1,65 @@
+"""All that an analysis starts from."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from judgelab.analysis.answers import read_answers
+from judgelab.analysis.bench import Bench
+from judgelab.analysis.design import Design
+from judgelab.analysis.humans import Humans
+from judgelab.analysis.metric_plan import plan_metrics
+from judgelab.model.rubric import Criterion, Rubric
+from judgelab.model.settings import AnalysisSettings
+from judgelab.model.tables import Items
+from judgelab.sdk import ConsensusRule, Metric, RaterMetric
+
+_RULE_TO_COMBINE_BY = {"mean": "mean", "vote": "majority"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    items: Items
+    labels: pl.DataFrame
+    judgments: pl.DataFrame
+    judges: Mapping[str, str | None]
+    """Each judge's name, and how its several judgments of an item are combined, if they are."""
+    rubric: Rubric
+    settings: AnalysisSettings
+    metrics: Mapping[str, Metric]
+    rater_metrics: Mapping[str, RaterMetric]
+    rules: Mapping[str, ConsensusRule]
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(self.items, self.settings)
+
+    def benches(self) -> Iterator[Bench]:
+        """One criterion at a time, so that memory holds one. Criteria are never pooled."""
+        return map(self._bench, self.rubric.criteria.values())
+
+    def judgments_of(self, judge: str, criterion: str | None = None) -> pl.DataFrame:
+        on_criterion = pl.lit(True) if criterion is None else pl.col("criterion") == criterion
+        return self.judgments.filter((pl.col("judge") == judge) & on_criterion)
+
+    def _bench(self, criterion: Criterion) -> Bench:
+        rule = self.rules[self.settings.consensus]
+        answers = {
+            judge: read_answers(
+                self.judgments_of(judge, criterion.name),
+                criterion,
+                self.design,
+                self.rules[_RULE_TO_COMBINE_BY[combine]] if combine else None,
+            )
+            for judge, combine in self.judges.items()
+        }
+        return Bench(
+            criterion=criterion,
+            design=self.design,
+            settings=self.settings,
+            plan=plan_metrics(criterion.scale, self.settings, self.metrics),
+            humans=Humans.of(self.labels, criterion, self.design, rule),
+            answers=answers,
+        )

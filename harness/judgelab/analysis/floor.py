@@ -1,0 +1,67 @@
+"""What takes no skill: the best constant answer, and agreement by chance."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from judgelab.analysis.bench import Bench
+from judgelab.analysis.merit import merit
+from judgelab.model.result import Row
+from judgelab.model.rubric import spell_number
+from judgelab.stats.estimate import point_value
+from judgelab.stats.metric import Metric
+from judgelab.stats.sample import Sample, Shares, pair_up
+from judgelab.stats.tables import Table
+
+
+def floor_rows(bench: Bench) -> Iterator[Row]:
+    samples: dict[str, dict[str, Sample[Table]]] = {}
+    for metric in bench.plan.listed:
+        if metric.reference not in samples:
+            samples[metric.reference] = _constant_judges(bench, metric)
+        values = {
+            answer: value
+            for answer, sample in samples[metric.reference].items()
+            if (value := point_value(metric, sample)) is not None
+        }
+        best = max(values, key=lambda answer: merit(metric, values[answer]), default=None)
+        yield {
+            "criterion": bench.criterion.name,
+            "metric": metric.name,
+            "answer": best,
+            "value": None if best is None else values[best],
+            "undefined": "a constant answer has no value here" if best is None else None,
+        }
+
+
+def _constant_judges(bench: Bench, metric: Metric) -> dict[str, Sample[Table]]:
+    """A judge for each constant answer, commonest first. Its probabilities are the base rates."""
+    criterion, consensus = bench.criterion, bench.humans.consensus
+    items = np.flatnonzero(bench.humans.labelled)
+    if not len(items):
+        return {}
+    rates, forecasts = consensus.shares[items].mean(axis=0), None
+    if criterion.range:
+        centres = (np.mean(consensus.value[items]), np.median(consensus.value[items]))
+        answers = [spell_number(float(f"{centre:.6g}")) for centre in centres]
+    else:
+        answers = [criterion.levels[level] for level in np.argsort(-rates, kind="stable")]
+        if any(each.needs == "probabilities" for each in bench.plan.listed):
+            forecasts = np.tile(rates, (len(items), 1))
+    human, whole = bench.humans.reference(metric.reference), np.ones(len(items))
+    return {
+        answer: pair_up(
+            criterion, human, Shares(items, whole * criterion.value_of(answer), whole, forecasts)
+        )
+        for answer in answers
+    }
+
+
+def raw_and_chance(bench: Bench, judge: str) -> tuple[float | None, float | None]:
+    """The share of exact matches, and the share that the two sides' habits alone would give."""
+    if not bench.criterion.levels or not len(
+        (sample := bench.sample(judge, ("category", None))).item
+    ):
+        return None, None
+    confusion = sample.table().confusion[:, :, 0]
+    return float(confusion.trace()), float(confusion.sum(axis=0) @ confusion.sum(axis=1))

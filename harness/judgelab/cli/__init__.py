@@ -1,0 +1,28 @@
+"""The command line. A command imports what it needs when it runs, so `--help` is instant."""
+
+import os
+
+import click
+
+from judgelab import __version__
+from judgelab.cli.compare import compare
+from judgelab.cli.gate import gate
+from judgelab.cli.plugins import plugins
+from judgelab.cli.run import demo, init, run
+from judgelab.cli.runs import runs
+
+
+@click.group(
+    commands=[demo, init, run, compare, gate, runs, plugins],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="judgelab")
+def main() -> None:
+    """Find out how far an LLM judge can be trusted, by comparing it with human labels.
+
+    \b
+    Example:
+      judgelab demo
+    """
+    # The matrices are small, and handing them to threads costs more than multiplying them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,0 +1,34 @@
+"""The A/B test."""
+
+from pathlib import Path
+
+import click
+
+from judgelab.cli import shell
+
+
+@click.command()
+@shell.study_argument
+@click.argument("a")
+@click.argument("b")
+@shell.store_option
+@shell.detail_option
+@shell.json_option
+def compare(study: Path, a: str, b: str, store: Path, detail: bool, as_json: bool) -> None:
+    """Test whether judge A or judge B agrees better with the raters.
+
+    \b
+    Example:
+      judgelab compare judgelab-demo/study.yaml slick steady
+    """
+    from judgelab.cli.views.compare import show_comparison
+    from judgelab.store.database import Store
+    from judgelab.workflows.compare import compare_judges
+
+    with shell.working() as observer:
+        document = compare_judges(study, a, b, Store(store, observer.notice), observer)
+    if as_json:
+        shell.print_json(document)
+    else:
+        show_comparison(document, detail=detail)
+    shell.exit_if_partial(document)

@@ -1,0 +1,63 @@
+"""The CI gate."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from judgelab.cli import shell
+
+_EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
+
+
+def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter("give an ordinary number.")
+    return value
+
+
+@click.command()
+@shell.study_argument
+@click.argument("judge")
+@click.option("--threshold", type=float, callback=_finite, help="To be met on the whole set.")
+@click.option(
+    "--stratum-threshold", type=float, callback=_finite, help="To be met in every stratum."
+)
+@click.option("--no-worse-than", "rival", metavar="JUDGE", help="Another judge to keep up with.")
+@click.option("--past-run", metavar="RUN", help="A stored run to keep up with: its id, or latest.")
+@click.option(
+    "--margin",
+    type=click.FloatRange(min=0),
+    callback=_finite,
+    help="How far behind still counts as no worse.  [default: the study's, or 0.05]",
+)
+@click.option("--metric", help="What the limits apply to.  [default: the verdict's metric]")
+@click.option("--criterion", "criteria", multiple=True, help="Check only this. May be repeated.")
+@shell.store_option
+@shell.json_option
+def gate(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:
+    """Check a judge in CI: exit 0 pass, 1 fail, 3 not enough evidence.
+
+    A check passes or fails only when its whole 95% interval does. With no limit given, the judge
+    must earn the verdict "use" on every criterion.
+
+    \b
+    Examples:
+      judgelab gate judgelab-demo/study.yaml slick --threshold 0.6 --stratum-threshold 0.6
+      judgelab gate judgelab-demo/study.yaml steady --no-worse-than lenient
+      judgelab gate judgelab-demo/study.yaml steady --past-run latest
+    """
+    from judgelab.cli.views.gate import show_gate
+    from judgelab.store.database import Store
+    from judgelab.workflows.gate import GateRequest, gate_judge
+
+    with shell.working() as observer:
+        document = gate_judge(study, GateRequest(**wanted), Store(store, observer.notice), observer)
+    if as_json:
+        shell.print_json(document)
+    else:
+        show_gate(document)
+    shell.exit_if_partial(document)
+    sys.exit(_EXIT_CODES[document["outcome"]])

@@ -1,0 +1,102 @@
+"""The commands that start a study and run it."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from judgelab.cli import shell
+
+_out_option = click.option(
+    "--out", type=shell.FOLDER, help="Where the result files go.  [default: a new folder in runs/]"
+)
+
+
+@click.command()
+@shell.study_argument
+@shell.store_option
+@_out_option
+@click.option("--dry-run", is_flag=True, help="Show the calls, their likely cost and one prompt.")
+@shell.detail_option
+@shell.json_option
+def run(
+    study: Path, store: Path, out: Path | None, dry_run: bool, detail: bool, as_json: bool
+) -> None:
+    """Score what is not cached, and print the leaderboard.
+
+    \b
+    Examples:
+      judgelab run study.yaml --dry-run
+      judgelab run study.yaml --out results
+    """
+    if dry_run:
+        _preview(study, store, as_json)
+    else:
+        _run(study, store, out, detail, as_json)
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=shell.FOLDER, default="judgelab-demo")
+@shell.store_option
+@_out_option
+@shell.detail_option
+@shell.json_option
+def demo(folder: Path, store: Path, out: Path | None, detail: bool, as_json: bool) -> None:
+    """Write a small simulated study and run it, with no key and no network.
+
+    \b
+    Example:
+      judgelab demo my-demo
+    """
+    from judgelab.workflows.starters import write_demo
+
+    with shell.working():
+        study = write_demo(folder)
+    _run(study, store, out, detail, as_json)
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=shell.FOLDER, default=".")
+def init(folder: Path) -> None:
+    """Start your own study, from files that run as they are.
+
+    \b
+    Example:
+      judgelab init my-study
+    """
+    from judgelab.workflows.starters import write_starter
+
+    with shell.working():
+        study = write_starter(folder)
+    click.echo(f"Wrote study.yaml, rubric.yaml, items.csv and labels.csv in {folder}.")
+    click.echo("Replace the placeholder items, labels and judge with your own, then:")
+    click.echo(f"  judgelab run {shlex.quote(str(study))}")
+
+
+def _run(study: Path, store: Path, out: Path | None, detail: bool, as_json: bool) -> None:
+    from judgelab.store.database import Store
+    from judgelab.workflows.run import run_study
+
+    with shell.working() as observer:
+        result, folder = run_study(study, Store(store, observer.notice), out, observer)
+    if as_json:
+        shell.print_json(result.document)
+    else:
+        from judgelab.cli.views.run import show_run
+
+        show_run(result.document, detail=detail, folder=folder)
+    shell.exit_if_partial(result.document)
+
+
+def _preview(study: Path, store: Path, as_json: bool) -> None:
+    from judgelab.cli.dry_run import show_preview
+    from judgelab.cli.views.text import screen
+    from judgelab.store.database import Store
+    from judgelab.workflows.run import preview_study
+
+    with shell.working() as observer:
+        preview = preview_study(study, Store(store, observer.notice), observer)
+    if as_json:
+        shell.print_json(preview)
+    else:
+        show_preview(screen(), preview)

@@ -1,0 +1,70 @@
+"""What every command shares: common options, exit codes, and errors without a traceback."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from judgelab.model.errors import InputError
+
+if TYPE_CHECKING:
+    from judgelab.workflows.observer import Observer
+
+BAD_INPUT = 2
+STOPPED_EARLY = 4
+INTERRUPTED = 130
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+study_argument = click.argument("study", type=click.Path(dir_okay=False, path_type=Path))
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+detail_option = click.option(
+    "--detail", is_flag=True, help="Print every table, stratum by stratum."
+)
+store_option = click.option(
+    "--store",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="runs/store.duckdb",
+    show_default=True,
+    help="The DuckDB file that caches replies and keeps runs.",
+)
+
+
+@contextmanager
+def working() -> Iterator[Observer]:
+    """Shows progress, and keeps standard output for the result, whatever a plugin prints."""
+    from judgelab.cli.progress import TerminalObserver
+
+    observer = TerminalObserver()
+    try:
+        with redirect_stdout(sys.stderr), observer:
+            yield observer
+    except InputError as error:
+        for problem in error.problems:
+            observer.notice(problem)
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        observer.notice(f"{error.filename or 'A file'}: {error.strerror}. Check the path.")
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        observer.notice("Interrupted. Replies that had arrived are kept.")
+        sys.exit(INTERRUPTED)
+
+
+def print_json(document: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(document, allow_nan=False))
+
+
+def exit_if_partial(document: Mapping[str, Any]) -> None:
+    if document["partial"]:
+        from judgelab.cli.views.text import plain
+
+        for reason in document["stopped"]:
+            click.echo(plain(reason), err=True)
+        sys.exit(INTERRUPTED if document["interrupted"] else STOPPED_EARLY)

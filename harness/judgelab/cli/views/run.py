@@ -1,0 +1,146 @@
+"""A run's first screen: the leaderboard, where judges fail, and the answer."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from judgelab.cli.views import text
+from judgelab.cli.views.detail import show_detail
+from judgelab.cli.views.frame import calls_line, show_warnings
+from judgelab.cli.views.text import Document, counted, number, percent, styled, where
+
+_MOST_WEAK_LINES = 3
+_ADVICE = {"choice": "Answer", "certainty": "How sure", "weakness": "Fails", "next": "Next"}
+
+
+def show_run(document: Document, *, detail: bool, folder: Path | None) -> None:
+    console = text.screen()
+    console.print(_title(document))
+    show_warnings(console, document)
+    for criterion in document["criteria"]:
+        console.print()
+        console.print(_criterion_line(document, criterion))
+        _show_board(console, document, criterion)
+        if detail:
+            show_detail(console, document, criterion)
+    console.print()
+    advice = [
+        (label, document["advice"][key])
+        for key, label in _ADVICE.items()
+        if key in document["advice"]
+    ]
+    console.print(text.labelled([*_weak_lines(document), *_failure_lines(document), *advice]))
+    files = f"Files: {folder}. " if folder else ""
+    console.print(
+        styled(f"{calls_line(document)}{files}{'' if detail else 'More: --detail'}", "dim")
+    )
+
+
+def _title(document: Document) -> Text:
+    labelled = max(row["labelled"] for row in document["criteria"])
+    limits = {(t["use"], t["audit"]) for t in (row["thresholds"] for row in document["criteria"])}
+    facts = f": {counted(labelled, 'labelled item')}, 95% intervals"
+    if len(limits) == 1:
+        facts += "; use beyond {:g}, audit beyond {:g}".format(*limits.pop())
+    return styled(document["manifest"]["study"]["name"], "bold") + Text(facts, "not bold")
+
+
+def _criterion_line(document: Document, criterion: Document) -> Text:
+    name, metric = criterion["criterion"], criterion["metric"]
+    facts = [f"raters' alpha {number(criterion['alpha'])} ({criterion['reliability']})"]
+    if criterion["alpha"] is None:
+        facts = ["the labels' reliability is unknown"]
+    for label, table, key in (("one human", "baseline", "human"), ("a constant", "floor", "value")):
+        rows = where(document[table], criterion=name, metric=metric)
+        if (row := max(rows, key=lambda r: r.get("n", 0), default=None)) and row[key] is not None:
+            facts.append(f"{label} scores {number(row[key])}")
+    return styled(name, "bold") + Text(f": {', '.join(facts)}", "not bold")
+
+
+def _show_board(console: Console, document: Document, criterion: Document) -> None:
+    name, metric = criterion["criterion"], criterion["metric"]
+    overall = {
+        (r["judge"], r["metric"]): r
+        for r in where(document["estimates"], criterion=name, stratum="")
+    }
+    beside = [m for m in ("spearman", "bias", "tpr", "tnr") if m != metric]
+    rows = [
+        [
+            _rank(row),
+            row["judge"],
+            text.interval(overall[row["judge"], metric]),
+            _raw_and_chance(row),
+            *(
+                number(overall.get((row["judge"], m), {}).get("value"), signed=m == "bias")
+                for m in beside
+            ),
+            percent(row["coverage"]),
+            text.dollars(row["cost_per_1000_usd"]),
+            text.NONE
+            if row["latency_s"] is None or row["latency_s"] < 0.005
+            else f"{row['latency_s']:.2g}s",
+            text.coloured(row["verdict"]),
+        ]
+        for row in where(document["leaderboard"], criterion=name)
+    ]
+    headings = ["rank", "judge", metric, ">raw/chance", *(f">{m}" for m in beside)]
+    if rows:
+        console.print(text.table([*headings, ">valid", ">per 1k", ">time", "verdict"], rows))
+
+
+def _rank(row: Document) -> str:
+    """A range where the paired tests cannot tell judges apart."""
+    if row["rank"] is None:
+        return text.NONE
+    return (
+        str(row["rank"])
+        if row["rank_low"] == row["rank_high"]
+        else f"{row['rank_low']}-{row['rank_high']}"
+    )
+
+
+def _raw_and_chance(row: Document) -> str:
+    if row["raw_agreement"] is None or not row["metric"].startswith("kappa"):
+        return text.NONE
+    return f"{percent(row['raw_agreement'])}/{percent(row['chance_agreement'])}"
+
+
+def _weak_lines(document: Document) -> Iterator[tuple[str, str]]:
+    flagged = [row for row in document["weak_strata"] if row["flag"] in ("weak", "failing")]
+    worst: dict[tuple[str, str], Document] = {}
+    for row in sorted(flagged, key=lambda row: row["p_adjusted"]):
+        worst.setdefault((row["judge"], row["stratum"]), row)
+    for index, row in enumerate(list(worst.values())[:_MOST_WEAK_LINES]):
+        yield "" if index else "Weak", _weakness(document, row)
+    if len(worst) > _MOST_WEAK_LINES:
+        yield "", f"And {len(worst) - _MOST_WEAK_LINES:,} more."
+
+
+def _weakness(document: Document, flag: Document) -> str:
+    subject = f"{flag['judge']} on {flag['stratum']}: {flag['criterion']}"
+    if flag["flag"] == "failing":
+        return f"{subject} fails for {percent(flag['failure_rate'])} of its items."
+    metric = where(document["criteria"], criterion=flag["criterion"])[0]["metric"]
+    rows = where(
+        document["estimates"], judge=flag["judge"], criterion=flag["criterion"], metric=metric
+    )
+    there, overall = (where(rows, stratum=name)[0]["value"] for name in (flag["stratum"], ""))
+    errors = f"error {number(flag['error'])} vs {number(flag['error_elsewhere'])}"
+    return f"{subject} {number(there)} there, {number(overall)} overall ({errors})."
+
+
+def _failure_lines(document: Document) -> Iterator[tuple[str, str]]:
+    failing = [row for row in document["judges"] if row["not_ok"]]
+    parts = [
+        f"{row['judge']} {', '.join(f'{n:,} {status}' for status, n in row['not_ok'].items())}"
+        for row in failing
+    ]
+    if parts:
+        yield "Unscored", f"{'; '.join(parts)}."
+    moved = [row for row in document["sensitivity"] if not row["within_ties"]]
+    if moved:
+        first, more = moved[0], f" ({len(moved) - 1} more such)" if len(moved) > 1 else ""
+        move = f"{first['judge']} goes from rank {first['rank']} to {first['rank_then']}"
+        yield "Fragile", f"On {first['criterion']}, {move} if {first['change']}{more}."

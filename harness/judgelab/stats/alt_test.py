@@ -1,0 +1,66 @@
+"""The alternative annotator test of Calderon, Reichart and Dror (ACL 2025)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from judgelab.model.rubric import NUMERIC_SCALES
+from judgelab.stats.arrays import Floats, Ints, add_up, positions_by_code
+from judgelab.stats.inference import ALPHA, benjamini_yekutieli, upper_tail
+from judgelab.stats.ratings import Ratings
+from judgelab.stats.sample import Shares
+from judgelab.stats.undefined import Undefined
+
+_FEWEST_ITEMS = 30
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class AltTest:
+    winning_rate: float
+    advantage_probability: float
+    raters: int
+
+    @property
+    def passed(self) -> bool:
+        return self.winning_rate >= 0.5
+
+
+def alt_test(ratings: Ratings, judge: Shares, epsilon: float) -> AltTest:
+    """Could the judge take each rater's place, if it is given a head start of `epsilon`?"""
+    if ratings.rater is None:
+        raise Undefined("the raters are anonymous")
+    rating, entry = judge.matching(ratings.item)
+    shared = ratings.per_item[ratings.item[rating]] > 1
+    rating, entry = rating[shared], entry[shared]
+    lead = _fit(ratings, rating, judge.value[entry]) - _fit(ratings, rating, ratings.value[rating])
+    contests, contest = np.unique(rating, return_inverse=True)
+    judge_wins = add_up(contest, judge.share[entry] * (lead >= -_TIE))
+    rater_wins = add_up(contest, judge.share[entry] * (lead <= _TIE))
+    raters = [r for r in positions_by_code(ratings.rater[contests]) if len(r) >= _FEWEST_ITEMS]
+    if not raters:
+        raise Undefined(f"no rater shares {_FEWEST_ITEMS} judged items with another")
+    p = [_p_mean_below(rater_wins[rater] - judge_wins[rater], epsilon) for rater in raters]
+    return AltTest(
+        winning_rate=float(np.mean(benjamini_yekutieli(p) <= ALPHA)),
+        advantage_probability=float(np.mean([judge_wins[rater].mean() for rater in raters])),
+        raters=len(raters),
+    )
+
+
+def _fit(ratings: Ratings, left_out: Ints, answer: Floats) -> Floats:
+    """How well each answer suits the item's other ratings. Only its order matters."""
+    item, own = ratings.item[left_out], ratings.value[left_out]
+    if ratings.criterion.scale in NUMERIC_SCALES:
+        # The smaller RMSE belongs to the answer that is nearer the others' mean.
+        others = (add_up(ratings.item, ratings.value)[item] - own) / (ratings.per_item[item] - 1)
+        return -np.abs(answer - others)
+    level = np.searchsorted(ratings.criterion.values, answer)
+    matches: Floats = ratings.counts[item, level] - (answer == own)
+    return matches
+
+
+def _p_mean_below(values: Floats, limit: float) -> float:
+    room, error = limit - values.mean(), values.std(ddof=1) / math.sqrt(len(values))
+    return upper_tail(room / error, len(values) - 1) if error else float(room <= 0)

@@ -1,0 +1,54 @@
+"""Whether a group of items has more loss than other items of the same level."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from judgelab.stats.arrays import ROUNDING_NOISE, Floats, Ints, add_up
+from judgelab.stats.inference import upper_tail
+
+
+@dataclass(frozen=True)
+class Excess:
+    loss: float
+    """The group's mean loss."""
+    excess: float
+    """How much of that other items of the same levels do not have."""
+    p: float
+    """One-sided."""
+
+
+class ExcessLoss:
+    """A cluster-robust score test of a group's term, in a regression of loss on level.
+
+    The sums over all items are taken once, so each group costs only its own size.
+    """
+
+    def __init__(self, loss: Floats, level: Ints, unit: Ints) -> None:
+        self._loss = loss
+        self._level = np.unique(level, return_inverse=True)[1]
+        self._unit = np.unique(unit, return_inverse=True)[1]
+        self._per_level = np.bincount(self._level)
+        self._residual = loss - (add_up(self._level, loss) / self._per_level)[self._level]
+        levels, units = len(self._per_level), int(self._unit.max()) + 1
+        flat = add_up(self._unit * levels + self._level, self._residual, units * levels)
+        self._by_unit = flat.reshape(units, levels)
+        self._products = self._by_unit.T @ self._by_unit
+
+    def test(self, group: Ints) -> Excess | None:
+        """None when there is nothing to compare the group with."""
+        inside = np.bincount(self._level[group], minlength=len(self._per_level))
+        share = inside / self._per_level
+        information = float(inside @ (1 - share))
+        units, unit = np.unique(self._unit[group], return_inverse=True)
+        if information < 1 or len(units) < 2:
+            return None
+        own = add_up(unit, self._residual[group])
+        variance = share @ self._products @ share + own @ (own - 2 * self._by_unit[units] @ share)
+        t = own.sum() / math.sqrt(variance) if variance > ROUNDING_NOISE else 0.0
+        return Excess(
+            loss=float(self._loss[group].mean()),
+            excess=float(own.sum() / information),
+            p=upper_tail(t, len(units) - 1),
+        )

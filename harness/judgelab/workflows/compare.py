@@ -1,0 +1,23 @@
+"""The A/B test of two of a study's judges. No other judge is called."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from judgelab.analysis.head_to_head import head_to_head
+from judgelab.model.errors import InputError, quoted
+from judgelab.model.result import Row
+from judgelab.store.database import Store
+from judgelab.workflows.judging import judge_study
+from judgelab.workflows.loading import open_study
+from judgelab.workflows.manifest import manifest
+from judgelab.workflows.observer import Observer
+
+
+def compare_judges(path: Path, a: str, b: str, store: Store, observer: Observer) -> Row:
+    if a == b:
+        raise InputError(f"Both judges are {quoted(a)}. Name two different ones.")
+    opened = open_study(path, store, observer)
+    opened = replace(opened, roster=opened.roster.only([a, b]))
+    judged = judge_study(opened, store, observer)
+    tables = head_to_head(judged.evidence, a, b)
+    return {**judged.heading, "a": a, "b": b, **tables, "manifest": manifest(opened, "compare")}
