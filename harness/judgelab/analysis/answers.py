@@ -11,7 +11,7 @@ import polars as pl
 from judgelab.analysis.design import Design
 from judgelab.analysis.humans import apply_rule, as_shares, score_values
 from judgelab.model.judgment import Status
-from judgelab.model.rubric import Criterion
+from judgelab.model.rubric import NUMERIC_SCALES, Criterion
 from judgelab.sdk import ConsensusRule
 from judgelab.stats.arrays import Floats, Ints, add_up
 from judgelab.stats.metric import Reference
@@ -21,7 +21,7 @@ from judgelab.stats.sample import Shares
 
 @dataclass(frozen=True, kw_only=True)
 class Answers:
-    """An item that was judged several times is still one item, which its judgments share."""
+    """An item judged several times is still one item. A failed judgment's share drops out."""
 
     numbers: Shares
     """Expected scores where there are any, and scores otherwise."""
@@ -40,11 +40,10 @@ class Answers:
         """Failed judgments keep their share: as NaN, or as the item's value in `stand_in`."""
         answered = self.shares(reference)
         failing = np.flatnonzero(self.failed)
-        lost = self.failed / np.maximum(self.failed + self.valid, 1)
         failures = np.full(len(failing), np.nan) if stand_in is None else stand_in[failing]
         item = np.concatenate([answered.item, failing])
         value = np.concatenate([answered.value, failures])
-        share = np.concatenate([answered.share * (1 - lost[answered.item]), lost[failing]])
+        share = np.concatenate([answered.share, self.failed[failing] / self.planned[failing]])
         order = np.argsort(item, kind="stable")
         return Shares(item[order], value[order], share[order])
 
@@ -55,7 +54,8 @@ class Answers:
     @cached_property
     def mean(self) -> Floats:
         """Each item's mean score, and NaN where it has none."""
-        sums = add_up(self.numbers.item, self.numbers.value * self.numbers.share, len(self.valid))
+        numbers = self.numbers.whole()
+        sums = add_up(numbers.item, numbers.value * numbers.share, len(self.valid))
         return np.where(self.valid > 0, sums, np.nan)
 
 
@@ -76,18 +76,18 @@ def read_answers(
     expected = judged["expected"].to_numpy()
     numbers = _ratings(criterion, design, item, np.where(np.isnan(expected), score, expected))
     levels = _ratings(criterion, design, item, score)
-    forecasts = _forecasts(item, score, judged["probabilities"], criterion)
+    forecasts = _forecasts(item, score, judged["probabilities"], criterion, planned)
     if combine is None:
         return Answers(
-            numbers=Shares.equal(numbers.item, numbers.value),
-            levels=Shares.equal(levels.item, levels.value),
+            numbers=Shares(numbers.item, numbers.value, 1 / planned[numbers.item]),
+            levels=Shares(levels.item, levels.value, 1 / planned[levels.item]),
             forecasts=forecasts,
             planned=planned,
             valid=valid,
             failed=failures,
         )
     # Only a mean of ordered scores can take fractions in; a vote counts levels.
-    averages = combine.name == "mean" and criterion.scale in ("ordinal", "continuous")
+    averages = combine.name == "mean" and criterion.scale in NUMERIC_SCALES
     verdict = apply_rule(combine, numbers if averages else levels)
     return Answers(
         numbers=as_shares(verdict, "mean", criterion),
@@ -104,7 +104,9 @@ def _ratings(criterion: Criterion, design: Design, item: Ints, value: Floats) ->
     return Ratings(criterion, design.size, item[order], value[order])
 
 
-def _forecasts(item: Ints, score: Floats, stated: pl.Series, criterion: Criterion) -> Shares | None:
+def _forecasts(
+    item: Ints, score: Floats, stated: pl.Series, criterion: Criterion, planned: Floats
+) -> Shares | None:
     given = stated.is_not_null().to_numpy()
     if not given.any() or not criterion.levels:
         return None
@@ -112,11 +114,12 @@ def _forecasts(item: Ints, score: Floats, stated: pl.Series, criterion: Criterio
     matrix = np.array([[each.get(level, 0.0) for level in criterion.levels] for each in by_level])
     matrix /= matrix.sum(axis=1, keepdims=True)
     order = np.lexsort((*matrix.T, score[given], item[given]))
-    return Shares.equal(item[given][order], score[given][order], matrix[order])
+    item = item[given][order]
+    return Shares(item, score[given][order], 1 / planned[item], matrix[order])
 
 
 def _averaged(forecasts: Shares) -> Shares:
     assert forecasts.probabilities is not None
     item, first = np.unique(forecasts.item, return_index=True)
-    means = np.add.reduceat(forecasts.probabilities * forecasts.share[:, None], first)
+    means = np.add.reduceat(forecasts.probabilities * forecasts.whole().share[:, None], first)
     return Shares(item, forecasts.value[first], np.ones(len(item)), means)

@@ -49,7 +49,9 @@ def _largest_differences(bench: Bench, a: str, b: str) -> Iterator[Row]:
         one, other = (bench.answers[judge].mean[shared, None] for judge in (a, b))
         human = bench.humans.consensus.value[shared, None]
     else:
-        one, other = (_by_level(bench.answers[judge].levels, bench)[shared] for judge in (a, b))
+        one, other = (
+            _by_level(bench.answers[judge].levels.whole(), bench)[shared] for judge in (a, b)
+        )
         human = bench.humans.consensus.shares[shared]
     apart = np.abs(one - other).sum(axis=1)
     a_lead = (np.abs(other - human).sum(axis=1) - np.abs(one - human).sum(axis=1)).round(9)

@@ -112,7 +112,8 @@ def _errors(bench: Bench, judge: str) -> Floats:
     distance = np.abs(sample.cells.judge - sample.cells.human)
     loss = distance if numeric else np.sign(distance)
     errors = np.full(bench.design.size, np.nan)
-    errors[sample.items] = add_up(sample.item, sample.share * loss[sample.cell])[sample.items]
+    sums = add_up(sample.item, sample.share * loss[sample.cell])
+    errors[sample.items] = sums[sample.items] / add_up(sample.item, sample.share)[sample.items]
     return errors
 
 

@@ -31,6 +31,7 @@ def alt_test(ratings: Ratings, judge: Shares, epsilon: float) -> AltTest:
     """Could the judge take each rater's place, if it is given a head start of `epsilon`?"""
     if ratings.rater is None:
         raise Undefined("the raters are anonymous")
+    judge = judge.whole()
     rating, entry = judge.matching(ratings.item)
     shared = ratings.per_item[ratings.item[rating]] > 1
     rating, entry = rating[shared], entry[shared]

@@ -23,7 +23,8 @@ def add_up(codes: Ints, values: Floats, size: int = 0) -> Floats:
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges that begin at `starts`, one after another."""
     shifts = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
-    return np.arange(len(shifts)) + shifts
+    positions: Ints = np.arange(len(shifts)) + shifts
+    return positions
 
 
 def distinct_rows(*columns: Floats | Ints) -> tuple[Ints, Ints]:

@@ -37,10 +37,9 @@ class Shares:
         item, level = np.nonzero(shares)
         return cls(item, np.asarray(criterion.values)[level], shares[item, level])
 
-    @classmethod
-    def equal(cls, item: Ints, value: Floats, probabilities: Floats | None = None) -> Self:
-        """From several values for an item, which share it equally."""
-        return cls(item, value, 1 / np.bincount(item)[item], probabilities)
+    def whole(self) -> Self:
+        """With each item's shares summing to 1, also where a failed judgment took some away."""
+        return replace(self, share=self.share / add_up(self.item, self.share)[self.item])
 
     def matching(self, items: Ints) -> tuple[Ints, Ints]:
         """Every pair of a position in `items` and an entry here for that item."""
