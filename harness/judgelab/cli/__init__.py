@@ -7,8 +7,9 @@ import click
 from judgelab import __version__
 from judgelab.cli.compare import compare
 from judgelab.cli.gate import gate
+from judgelab.cli.init import init
 from judgelab.cli.plugins import plugins
-from judgelab.cli.run import demo, init, run
+from judgelab.cli.run import demo, run
 from judgelab.cli.runs import runs
 
 

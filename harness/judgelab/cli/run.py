@@ -1,6 +1,5 @@
 """The commands that start a study and run it."""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -53,24 +52,6 @@ def demo(folder: Path, store: Path, out: Path | None, detail: bool, as_json: boo
     with shell.working():
         study = write_demo(folder)
     _run(study, store, out, detail, as_json)
-
-
-@click.command()
-@click.argument("folder", metavar="[DIR]", type=shell.FOLDER, default=".")
-def init(folder: Path) -> None:
-    """Start your own study, from files that run as they are.
-
-    \b
-    Example:
-      judgelab init my-study
-    """
-    from judgelab.workflows.starters import write_starter
-
-    with shell.working():
-        study = write_starter(folder)
-    click.echo(f"Wrote study.yaml, rubric.yaml, items.csv and labels.csv in {folder}.")
-    click.echo("Replace the placeholder items, labels and judge with your own, then:")
-    click.echo(f"  judgelab run {shlex.quote(str(study))}")
 
 
 def _run(study: Path, store: Path, out: Path | None, detail: bool, as_json: bool) -> None:
