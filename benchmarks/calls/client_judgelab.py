@@ -1,0 +1,52 @@
+"""judgelab's whole scoring step on an empty store: render, hash, call, store, read and parse.
+
+Usage: client_judgelab.py STUDY
+"""
+
+import re
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from stopwatch import timed
+
+from judgelab.model.tables import Items
+from judgelab.store.database import Store
+from judgelab.workflows.judging import job_for
+from judgelab.workflows.loading import open_study
+from judgelab.workflows.observer import Observer
+from judgelab.workflows.scoring import score
+
+
+class MemoryWatch(Observer):
+    """The process's memory before scoring, and at its highest in each step."""
+
+    def __init__(self):
+        self.megabytes = {"before": _resident_mb()}
+
+    def progress(self, step, done, total):
+        if done % 500 == 0:
+            self.megabytes[step] = max(self.megabytes.get(step, 0), _resident_mb())
+
+
+def _resident_mb():
+    return int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
+def main(study, folder):
+    store = Store(folder / "store.duckdb")
+    job = job_for(open_study(study, store, Observer()))
+    first_item = replace(job, items=Items(job.items.frame.head(1)))
+    score(first_item, Store(folder / "warm-up.duckdb"), Observer())  # imports are not timed
+    with timed(job.items.frame.height) as figures:
+        watch = MemoryWatch()
+        scored = score(job, store, watch)
+        figures["megabytes"] = watch.megabytes
+    if (scored.calls.made, scored.calls.failed) != (job.items.frame.height, 0):
+        raise RuntimeError(f"not every call was made and read: {scored.calls}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]), Path(temporary))
