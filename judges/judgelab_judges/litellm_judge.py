@@ -1,6 +1,8 @@
 """Any hosted provider, through litellm."""
 
 import os
+import warnings
+from copy import deepcopy
 from functools import cache
 from typing import Any, ClassVar
 
@@ -19,7 +21,7 @@ from judgelab.sdk import (
 from judgelab_judges.chat.access import key_in, require_key
 from judgelab_judges.chat.completion import reply_of
 from judgelab_judges.chat.faults import reply_to_error
-from judgelab_judges.chat.judge import ChatJudge
+from judgelab_judges.chat.judge import ChatJudge, response_format
 from judgelab_judges.chat.options import ChatOptions
 from judgelab_judges.litellm_route import route_of
 
@@ -51,6 +53,7 @@ def _litellm() -> Any:
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
     os.environ.setdefault("LITELLM_LOG", "CRITICAL")  # its logs quote what servers echo
+    warnings.filterwarnings("ignore", "Items? .* using the `ReadOnly` qualifier")  # its own types
     import litellm
 
     litellm.suppress_debug_info = True  # a banner on standard output, for each error
@@ -85,9 +88,12 @@ class LitellmJudge(ChatJudge):
 
     def check(self) -> None:
         model, provider = self._model_and_provider()
+        params = deepcopy(self.params)
+        if self.options.structured_output is True:
+            params.setdefault("response_format", response_format({"type": "object"}))
         try:
             _litellm().utils.get_optional_params(
-                model=model, custom_llm_provider=provider, **self.params
+                model=model, custom_llm_provider=provider, **params
             )
         except _litellm().UnsupportedParamsError as error:
             reason = str(error.message).removeprefix("litellm.UnsupportedParamsError: ")
@@ -103,7 +109,7 @@ class LitellmJudge(ChatJudge):
             or _litellm().supports_response_schema(model=options.model)
         )
         key = key_in(options.api_key_env)
-        if self._route.addresses and not self._route.endpoint.secrets:
+        if self._route.addresses and not self._route.has_key:
             key = _NO_KEY if self._route.provider in ("openai", "anthropic") else None
         # The engine retries and keeps the deadline, which litellm's own must not come before.
         limits = {"max_retries": 0, "num_retries": 0, "timeout": options.timeout_s + 1}
@@ -114,7 +120,8 @@ class LitellmJudge(ChatJudge):
         _litellm().in_memory_llm_clients_cache.flush_cache()  # or the next run reuses closed ones
 
     async def call(self, request: Request) -> Reply:
-        body = {**request["body"], **self._settings}
+        # A copy, as litellm edits schemas in place for some providers.
+        body = {**deepcopy(request["body"]), **self._settings}
         if not self._sends_schema:
             body.pop("response_format", None)
         try:

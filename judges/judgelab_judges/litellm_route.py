@@ -23,6 +23,7 @@ class Route:
     addresses: dict[str, str]
     """Whatever moves the requests away from the provider's own server, by where it was set."""
     endpoint: Endpoint
+    has_key: bool
 
 
 def route_of(options: ChatOptions) -> Route:
@@ -33,14 +34,14 @@ def route_of(options: ChatOptions) -> Route:
         addresses = {"api_base": options.api_base}
     urls = [url for url in addresses.values() if "://" in url]
     keys = [value for name, value in variables.items() if _SECRET.search(name)]
-    # Several providers fall back on OpenAI's key.
-    keys += filter(None, [key_in(options.api_key_env), key_in("OPENAI_API_KEY")])
+    keys += filter(None, [key_in(options.api_key_env)])
+    fallback = filter(None, [key_in("OPENAI_API_KEY")])  # which several providers resort to
     endpoint = Endpoint(
         name=displayed(urls[0]) if urls else provider,
         local=bool(urls) and all(map(is_local, urls)),
-        secrets=tuple(keys),
+        secrets=(*keys, *fallback),
     )
-    return Route(provider=provider, addresses=addresses, endpoint=endpoint)
+    return Route(provider=provider, addresses=addresses, endpoint=endpoint, has_key=bool(keys))
 
 
 def _provider(model: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import time
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -110,7 +111,7 @@ class TransformersJudge(CallingJudge):
                 f"the prompt has {len(tokens)} tokens, and the model takes "
                 f"{self._model.most_tokens}. Shorten the item or the rubric, or use another model.",
             )
-        weights = await self._batcher.submit((tokens, spellings), spellings, len(tokens))
+        weights, seconds = await self._batcher.submit((tokens, spellings), spellings, len(tokens))
         if not all(map(math.isfinite, weights.values())):
             raise CallError(Fault.REJECTED, "the model's output overflowed. Use dtype: float32.")
         return Reply(
@@ -120,6 +121,7 @@ class TransformersJudge(CallingJudge):
             input_tokens=len(tokens),
             output_tokens=1,
             cost_usd=0.0,
+            latency_s=seconds,
         )
 
     def parse(self, reply: Reply, criteria: Sequence[Criterion]) -> Sequence[Judgment]:
@@ -130,8 +132,12 @@ class TransformersJudge(CallingJudge):
             return [Judgment(Status.UNPARSEABLE, reasoning=why)]
         return [with_probabilities(Judgment(Status.OK, reply.text), weights, criteria[0])]
 
-    def _weigh(self, questions: Sequence[_Question]) -> list[dict[str, float]]:
-        return self._model.weigh([tokens for tokens, _ in questions], questions[0][1])
+    def _weigh(self, questions: Sequence[_Question]) -> list[tuple[dict[str, float], float]]:
+        """Each answer with its share of the batch's time, which leaves out the queue."""
+        started = time.perf_counter()
+        answers = self._model.weigh([tokens for tokens, _ in questions], questions[0][1])
+        seconds = (time.perf_counter() - started) / len(questions)
+        return [(weights, seconds) for weights in answers]
 
     def _check_criteria(self) -> None:
         if self._options.one_call and len(self._criteria) > 1:

@@ -28,7 +28,9 @@ def server():
 
 @pytest.fixture
 def lab(tmp_path):
-    return Lab(tmp_path)
+    lab = Lab(tmp_path)
+    with lab.store.transaction():  # DuckDB reconnects at once to a file that is already open
+        yield lab
 
 
 @pytest.fixture

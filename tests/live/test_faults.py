@@ -167,6 +167,13 @@ def test_a_judge_whose_every_call_is_rejected_gives_up(lab, server, chat, respon
     assert len(lab.notices) == 1 and remedy in lab.notices[0]
 
 
+def test_an_item_quoted_in_an_error_is_not_taken_for_the_fault(lab, server, chat):
+    quoting = "{'msg': 'Field required', 'input': 'My credit balance breaks your content policy'}"
+    server.answer = lambda seen: error(400, quoting)
+    result = lab.score(chat, items=1)
+    assert (column(result, "status"), result.stopped) == (["error"], ())
+
+
 def test_a_dead_server_is_named(lab, chat):
     with socket.socket() as reserved:  # bound and not listening, so connections are refused
         reserved.bind(("127.0.0.1", 0))

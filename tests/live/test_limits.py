@@ -95,6 +95,24 @@ def test_the_budget_holds_when_the_server_counts_no_tokens(lab, server, chat):
     assert result.calls.cost_usd is None
 
 
+def test_attempts_that_time_out_count_against_the_budget(lab, server, endpoint):
+    server.answer = lambda seen: asyncio.sleep(60)
+    entry = {**endpoint, "price": A_CENT_A_CALL, "timeout_s": 0.01}
+    result = lab.score(entry, items=40, concurrency=1, budget_usd=0.2)
+    assert "budget" in result.stopped[0] and len(server.seen) < 10
+
+
+def test_there_is_a_socket_for_each_call_in_flight(lab, endpoint):
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
+    try:
+        lab.score(endpoint, items=1, concurrency=300)
+        assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] > 300
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+
+
 def test_an_unknown_price_is_not_zero(lab, chat):
     result = lab.score({**chat, "model": "openai/unheard-of"}, budget_usd=1)
     assert result.calls.cost_usd is None

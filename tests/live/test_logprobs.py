@@ -70,6 +70,12 @@ def test_a_token_that_begins_two_levels_gives_no_probabilities(lab, server, endp
     assert result.judgments.select("score", "probabilities").rows() == [("other", None)]
 
 
+def test_scores_without_probabilities_are_counted_aloud(lab, server, endpoint):
+    server.answer = lambda seen: spelled(SCORE if seen.item else "I give it 4/5")(seen)
+    assert column(lab.score({**endpoint, "logprobs": True}), "score") == ["4"] * 3
+    assert lab.notices == ["judge: 1 of 3 scores of quality lack probabilities."]
+
+
 def test_likely_levels_never_rescue_an_unreadable_reply(lab, server, endpoint):
     server.answer = spelled({"The": 0.6, "4": 0.4})
     result = lab.score({**endpoint, "logprobs": True}, items=1)

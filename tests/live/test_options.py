@@ -126,6 +126,11 @@ def test_a_parameter_known_to_be_refused_stops_every_judge_first(lab, server, en
     assert not server.seen
 
 
+def test_logprobs_of_a_provider_that_has_none_are_bad_input(lab, litellm):
+    with pytest.raises(InputError, match="logprobs"):
+        lab.score({**litellm, "model": "anthropic/claude-sonnet-4-5", "logprobs": True})
+
+
 @pytest.mark.parametrize("model", ["llama3", "nobody/llama3"])
 def test_a_model_without_a_provider_is_bad_input(lab, litellm, model):
     with pytest.raises(InputError, match="provider/model"):
@@ -159,6 +164,30 @@ def test_litellm_speaks_anthropics_own_api(lab, server, litellm):
     result = lab.score(entry)
     assert column(result, "status") == ["ok", "too_long", "refused"]
     assert column(result, "cost_usd")[0] == pytest.approx((100 * 3 + 10 * 15) / 1e6)
+
+
+def test_litellm_speaks_geminis_own_api_and_its_edits_change_no_key(
+    lab, server, litellm, monkeypatch
+):
+    def answer(seen):
+        usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+        if seen.item == 1:
+            blocked = {"promptFeedback": {"blockReason": "SAFETY"}}
+            return web.json_response({**blocked, "usageMetadata": usage})
+        if seen.item == 2:
+            return error(400, "The input token count (2000000) exceeds the maximum", code=400)
+        text = '{"score": 4}' if len(server.tries_of(0)) > 1 else "Hm."
+        candidate = {
+            "content": {"role": "model", "parts": [{"text": text}]},
+            "finishReason": "STOP",
+        }
+        return web.json_response({"candidates": [candidate], "usageMetadata": usage})
+
+    monkeypatch.setenv("GEMINI_API_KEY", "not-a-real-key")
+    server.answer = answer
+    entry = {**litellm, "model": "gemini/gemini-2.5-flash", "reasks": 1}
+    assert column(lab.score(entry), "status") == ["ok", "refused", "too_long"]
+    assert lab.score(entry, items=1).calls.made == 0
 
 
 def test_structured_fields_arrive_decoded_in_row_order(lab):

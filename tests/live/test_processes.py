@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from judgelab.store.database import Store, query
+from judgelab.store.replies import save_replies
 from tests.live.server import error, level_of, scored
 from tests.studies import as_json, judgelab, one, read_csv
 
@@ -69,13 +71,12 @@ def after(seconds):
 
 
 @needs_signals
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "sigterm"])
-def test_an_interrupt_loses_no_reply_and_the_next_run_resumes(project, server, endpoint, number):
+def test_ctrl_c_loses_no_reply_and_the_next_run_resumes(project, server, endpoint):
     study = study_of(project, 200, endpoint, concurrency=4)
     server.answer = after(0.1)
     with running(study) as process:
         wait_until(lambda: len(server.seen) > 8)
-        process.send_signal(number)
+        process.send_signal(signal.SIGINT)
         result, errors = finished(process)
     paid = len(server.seen)
     assert process.returncode == 130 and "run again to resume" in errors
@@ -87,12 +88,12 @@ def test_an_interrupt_loses_no_reply_and_the_next_run_resumes(project, server, e
 
 
 @needs_signals
-def test_a_second_ctrl_c_drops_the_calls_that_hang(project, server, endpoint):
+def test_a_second_signal_drops_the_calls_that_hang(project, server, endpoint):
     study = study_of(project, 20, endpoint, concurrency=4)
     server.answer = lambda seen: scored(seen) if seen.item < 6 else after(600)(seen)
     with running(study) as process:
         wait_until(lambda: len(server.seen) == 10)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(signal.SIGTERM)
         wait_for_notice(process, "Ctrl-C again")
         process.send_signal(signal.SIGINT)
         result, _ = finished(process)
@@ -114,6 +115,18 @@ def test_an_interrupt_ends_waits_for_a_retry_and_for_a_hung_call(
     result = lab.score(endpoint, items=9, concurrency=3)
     assert result.interrupted and set(result.judgments["status"]) == {"pending"}
     assert signal.getsignal(signal.SIGINT) is handler
+
+
+@needs_signals
+def test_ctrl_c_during_the_last_save_loses_nothing(lab, endpoint, monkeypatch):
+    def interrupted_save(store, batch):
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.05)
+        save_replies(store, batch)
+
+    monkeypatch.setattr("judgelab.workflows.scoring.writer.save_replies", interrupted_save)
+    assert lab.score(endpoint, items=3).interrupted
+    assert lab.replies().height == 3
 
 
 @needs_signals
@@ -161,16 +174,6 @@ def test_while_the_store_is_locked_a_run_says_so_and_stops_paying(project, serve
         server.answer = scored
         result, _ = finished(process)
     assert (process.returncode, result["calls"]["made"], saved()) == (0, 400, 400)
-
-
-def test_a_cached_rerun_imports_no_client(project, litellm, endpoint):
-    study = study_of(project, 5, litellm, {**endpoint, "name": "other"})
-    project.run()
-    with running(study, "-X", "importtime") as process:
-        result, errors = finished(process)
-    imported = {line.rpartition("|")[2].strip() for line in errors.splitlines()}
-    assert result["calls"]["cached"] == 10
-    assert "polars" in imported and not imported & {"litellm", "openai", "aiohttp", "torch"}
 
 
 def test_spent_quota_exits_4_with_a_partial_result_and_no_key(project, server, chat, monkeypatch):
@@ -223,13 +226,21 @@ sys.addaudithook(watch)
 """
 
 
-def test_litellm_contacts_only_the_named_endpoint(project, server, litellm, monkeypatch):
-    """In a fresh process, since it is on import that litellm would fetch things."""
+def test_litellm_contacts_only_its_endpoint_and_a_rerun_does_not_import_it(
+    project, server, litellm, endpoint, monkeypatch
+):
+    """In fresh processes, since it is on import that litellm would fetch things."""
     project.write("sitecustomize.py", WATCH)
     monkeypatch.setenv("PYTHONPATH", str(project.folder), prepend=os.pathsep)
-    server.answer = lambda seen: scored(seen) if seen.item else error(400, "Odd")
-    with running(study_of(project, 3, litellm)) as process:
-        result, errors = finished(process)
-    said = {line for line in errors.splitlines() if not line.startswith(("judge: ", "Calling"))}
+    filtered = {"message": "No", "code": "content_filter"}
+    server.answer = lambda seen: scored(seen) if seen.item else error(400, **filtered)
+    study = study_of(project, 3, litellm, {**endpoint, "name": "other"})
+    with running(study) as process:
+        _, errors = finished(process)
+    said = {line for line in errors.splitlines() if not re.fullmatch(r".*: \d+ of \d+", line)}
     assert said == {"CONTACTED 127.0.0.1"}  # and so no banner or warning of litellm's either
-    assert result["calls"]["made"] == 3
+    with running(study, "-X", "importtime") as process:
+        result, errors = finished(process)
+    imported = {line.rpartition("|")[2].strip() for line in errors.splitlines()}
+    assert result["calls"]["cached"] == 6
+    assert "polars" in imported and not imported & {"litellm", "openai", "aiohttp", "torch"}

@@ -16,6 +16,7 @@ from judgelab.runner.scrubbing import Scrubber
 from judgelab.sdk import CallingJudge, CallOptions
 
 _LONGEST_RETRY_AFTER_S = 300
+_ESTIMATED = "a call's cost is unknown, so budget_usd goes by an estimate of its tokens."
 _UNPRICED = (
     "a call's cost is unknown, so budget_usd does not count it. "
     "State price: {input: ..., output: ...} in dollars for a million tokens."
@@ -104,34 +105,34 @@ class Caller:
             self.halt.set(self.ledger.describe_exhaustion())
         self.halt.check()
         started = time.perf_counter()
-        try:
-            async with asyncio.timeout(self.options.timeout_s) as deadline:
-                raw = await self.judge.call(request)
-        except TimeoutError as error:
-            if not deadline.expired():
-                raise CallError(Fault.TRANSIENT, f"timed out. {error}") from error
-            late = f"no reply within {self.options.timeout_s:g} s. Raise timeout_s to wait longer."
-            raise CallError(Fault.TRANSIENT, late) from None
+        raw = await self._within_deadline(request)
         if not isinstance(raw, Reply):
             raise TypeError(f"call() returned a {type(raw).__name__}, not a Reply")
         stated = self.options.price
         cost = stated.of(raw.input_tokens, raw.output_tokens) if stated else None
         reply = self.scrubber.reply(raw, time.perf_counter() - started, cost)
-        self._charge(request, reply)
+        self.ledger.charge(reply.cost_usd)
+        if reply.cost_usd is None and self.ledger.budget_usd is not None:
+            self.notice(_ESTIMATED if self._set_aside_for(request) else _UNPRICED)
         return reply
 
-    def _charge(self, request: Request, reply: Reply) -> None:
-        if reply.cost_usd is not None:
-            self.ledger.charge(reply.cost_usd)
-        elif self.ledger.budget_usd is None:
-            self.ledger.charge_unknown(0)
-        elif self.price and (forecast := self.judge.forecast(request)):
-            guess = self.price.of(forecast.input_tokens, forecast.output_tokens)
-            self.ledger.charge_unknown(guess or 0)
-            self.notice("the server counts no tokens, so budget_usd goes by an estimate of them.")
-        else:
-            self.ledger.charge_unknown(0)
-            self.notice(_UNPRICED)
+    async def _within_deadline(self, request: Request) -> Reply:
+        try:
+            async with asyncio.timeout(self.options.timeout_s) as deadline:
+                return await self.judge.call(request)
+        except TimeoutError as error:
+            self._set_aside_for(request)  # a provider may bill a reply that came too late
+            if not deadline.expired():
+                raise CallError(Fault.TRANSIENT, f"timed out. {error}") from error
+            late = f"no reply within {self.options.timeout_s:g} s. Raise timeout_s to wait longer."
+            raise CallError(Fault.TRANSIENT, late) from None
+
+    def _set_aside_for(self, request: Request) -> bool:
+        """Counts the likely cost of a request against the budget, if that can be known."""
+        if not (self.price and (forecast := self.judge.forecast(request))):
+            return False
+        self.ledger.set_aside(self.price.of(forecast.input_tokens, forecast.output_tokens) or 0)
+        return True
 
     def _halt_if_hopeless(self, error: CallError) -> None:
         wait_s = error.retry_after_s or 0
@@ -155,6 +156,7 @@ class Caller:
         if self._failures_in_a_row >= self.options.give_up_after:
             self.halt.set(
                 f"{self.name} stopped after {self._failures_in_a_row} failed calls in a row: "
-                f"{message} Then run again, or raise give_up_after if only these items fail."
+                f"{message} Run again once that is mended, or raise give_up_after if only "
+                "these items fail."
             )
         return Failure(Status.ERROR, message)

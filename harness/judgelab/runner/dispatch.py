@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from judgelab.model.calls import Reply, Request
 from judgelab.runner.caller import Caller, Failure
 from judgelab.runner.lane import Lane
+from judgelab.runner.open_files import allow_open_files
 
 Call = tuple[str, Callable[[], Request]]
 """A key, and the function that prepares its request."""
@@ -20,6 +21,7 @@ async def dispatch(calls: Mapping[Caller, Iterator[Call]], deliver: Deliver) -> 
     lanes: dict[Lane, _Turns] = defaultdict(deque)
     for caller, its_calls in calls.items():
         lanes[caller.lane].append((caller, its_calls))
+    allow_open_files(sum(caller.lane.gate.most for caller in calls))  # each judge keeps its own
     async with asyncio.TaskGroup() as workers:
         for lane, turns in lanes.items():
             for _ in range(lane.gate.most):

@@ -8,13 +8,13 @@ class Ledger:
         self._guessed_usd = 0.0
         self._all_known = True
 
-    def charge(self, cost_usd: float) -> None:
-        self._known_usd += cost_usd
+    def charge(self, cost_usd: float | None) -> None:
+        self._known_usd += cost_usd or 0
+        self._all_known &= cost_usd is not None
 
-    def charge_unknown(self, guess_usd: float) -> None:
+    def set_aside(self, guess_usd: float) -> None:
         """A guess counts against the budget, and is never reported as a cost."""
         self._guessed_usd += guess_usd
-        self._all_known = False
 
     @property
     def spent_usd(self) -> float | None:

@@ -99,7 +99,8 @@ def _source_of(function: Any) -> list[object]:
     path = Path(function.__code__.co_filename)
     code = hash_file(path) if path.is_file() else marshal.dumps(function.__code__, 2).hex()
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
-    return [code, function.__qualname__, _simple(enclosed)]
+    owned = getattr(getattr(function, "__self__", None), "__dict__", {})
+    return [code, function.__qualname__, _simple([*enclosed, *owned.values()])]
 
 
 def _simple(values: Sequence[object]) -> list[str]:

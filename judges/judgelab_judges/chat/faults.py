@@ -37,6 +37,8 @@ _FILTERED = _any_of(
     r"content_filter|content[_ ]?policy|content management policy|ResponsibleAIPolicy",
     r"flagged (as|for|by)",
 )
+# A validation error may quote the request, and an item may well speak of a credit balance.
+_ECHO = re.compile(r"""["'](?:input|messages)\\?["']\s*:""")
 _RETRY_IN = re.compile(r"(?:retry|try again) in (\d+(?:\.\d+)?)(ms|s)\b", re.IGNORECASE)
 _FAULTS = {408: Fault.TRANSIENT, 409: Fault.TRANSIENT, 429: Fault.THROTTLED, 529: Fault.THROTTLED}
 
@@ -48,7 +50,7 @@ def reply_to_error(
 
     `said` is the server's own sentence, and `details` whatever else it sent.
     """
-    everything = f"{said} {details}"
+    everything = " ".join(_ECHO.split(text, maxsplit=1)[0] for text in (said, details))
     what = f"HTTP {status}: {said.strip().rstrip('.')}."
     if status < 500 and status not in (401, 429) and _FILTERED.search(everything):
         return Reply(text="", finish_reason="content_filter", details={"refusal": said})

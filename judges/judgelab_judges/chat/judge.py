@@ -26,6 +26,11 @@ _MOST_ALTERNATIVES = 20  # OpenAI's limit, and the default one of vLLM
 _TOKENS_OF_A_SCORE, _TOKENS_OF_REASONING = 8, 120
 
 
+def response_format(schema: dict[str, Any]) -> dict[str, Any]:
+    described = {"name": "judgment", "strict": True, "schema": schema}
+    return {"type": "json_schema", "json_schema": described}
+
+
 class ChatJudge(CallingJudge):
     def __init__(self, options: ChatOptions, context: JudgeContext) -> None:
         self.options = options
@@ -43,9 +48,7 @@ class ChatJudge(CallingJudge):
         schema = self._prompt.schema(task.criteria) if self.options.structured_output else None
         if schema is None:
             return {**body, **self.params}
-        described = {"name": "judgment", "strict": True, "schema": schema}
-        response_format = {"type": "json_schema", "json_schema": described}
-        return {**body, "response_format": response_format, **self.params}
+        return {**body, "response_format": response_format(schema), **self.params}
 
     def forecast(self, request: Request) -> Forecast:
         body = request["body"]

@@ -54,6 +54,8 @@ class Calling(AsyncExitStack):
         return tuple(dict.fromkeys(reason for reason in reasons if reason))
 
     async def make(self, plan: Plan, judges: Sequence[Tasks]) -> None:
+        if self.interrupted:
+            return
         entries = plan.missing["entry"].unique().sort().to_list()
         await self._open([entry for entry in entries if entry not in self._callers])
         calls = {}
@@ -67,6 +69,7 @@ class Calling(AsyncExitStack):
             work = asyncio.create_task(dispatch(calls, partial(self._deliver, writer, total)))
             with on_interrupt(partial(self._interrupt, work)):
                 await self._finish(work)
+                await writer.flush()  # here, where one Ctrl-C too many cannot cut it short
 
     async def _open(self, entries: Sequence[int]) -> None:
         # Every judge is checked before any is opened, and opened before any is called.

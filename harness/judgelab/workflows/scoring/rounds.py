@@ -51,6 +51,7 @@ async def score_async(job: Job, store: Store, observer: Observer) -> Scored:
             again = planner.plan(_unreadable_tasks(answers, job, reask), reask)
             answers = _improved(answers, await ask(again))
     judgments = _judgments(judges, answers)
+    _mention_missing_probabilities(judgments, notices)
     failed = judgments.filter(~pl.col("status").is_in([Status.OK.value, Status.PENDING.value]))
     calls = Calls(
         made=calling.made, cached=cached, failed=failed.height, cost_usd=calling.ledger.spent_usd
@@ -81,6 +82,18 @@ def _improved(answers: pl.DataFrame, again: pl.DataFrame) -> pl.DataFrame:
         for name in ("cost_usd", "latency_s")
     )
     return both.with_columns(*replaced, *summed).select(answers.columns)
+
+
+def _mention_missing_probabilities(judgments: pl.DataFrame, notices: Notices) -> None:
+    scores = judgments.lazy().filter(pl.col("status") == Status.OK.value)
+    counts = scores.group_by("judge", "criterion", maintain_order=True).agg(
+        pl.col("probabilities").null_count(), pl.len()
+    )
+    for judge, criterion, without, total in counts.collect().iter_rows():
+        if 0 < without < total:
+            notices.tell(
+                judge, f"{without:,} of {total:,} scores of {criterion} lack probabilities."
+            )
 
 
 def _judgments(judges: Sequence[Tasks], answers: pl.DataFrame) -> pl.DataFrame:

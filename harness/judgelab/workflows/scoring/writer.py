@@ -12,6 +12,7 @@ from judgelab.store.replies import save_replies
 
 _INTERVAL_S = 0.5
 _MOST_BEHIND_S = 1.0
+_USUAL_FLUSH_S = 2.0
 _POLL_S = 0.02
 
 
@@ -31,7 +32,13 @@ class ReplyWriter:
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
-        self._thread.join()
+        try:
+            self._thread.join()
+        except KeyboardInterrupt:
+            raise InputError(
+                f"{self._store.path}: interrupted while waiting for it, so the last second's "
+                "replies may be lost. Run again to resume."
+            ) from None
         if self._error:
             raise InputError(
                 f"{self._store.path}: replies could not be saved ({self._error}), so the run "
@@ -49,6 +56,11 @@ class ReplyWriter:
         """Waits while saving lags, so that a crash can lose no more than a second's replies."""
         while time.monotonic() - self._saved_until > _MOST_BEHIND_S and not self._error:
             await asyncio.sleep(_POLL_S)
+
+    async def flush(self) -> None:
+        """Saves the rest. If another process has the store, the waiting is left to `__exit__`."""
+        self._closing.set()
+        await asyncio.to_thread(self._thread.join, _USUAL_FLUSH_S)
 
     def _run(self) -> None:
         try:
