@@ -19,7 +19,6 @@ from judgelab.sdk import (
     Task,
 )
 from judgelab_judges.chat.access import displayed, is_local, key_in, require_key
-from judgelab_judges.chat.completion import reply_of
 from judgelab_judges.chat.faults import reply_to_error
 from judgelab_judges.chat.judge import ChatJudge
 from judgelab_judges.chat.options import ChatOptions
@@ -84,7 +83,7 @@ class EndpointJudge(ChatJudge):
             ) from error
         answer = _decoded(text)
         if response.status == 200 and (answer.get("choices") or not answer.get("error")):
-            return reply_of(answer, wants_logprobs=self.wants_logprobs)
+            return self.reply(request, answer)
         status, said = _error_in(answer, response.status)
         return reply_to_error(
             status,

@@ -19,7 +19,6 @@ from judgelab.sdk import (
     quoted,
 )
 from judgelab_judges.chat.access import key_in, require_key
-from judgelab_judges.chat.completion import reply_of
 from judgelab_judges.chat.faults import reply_to_error
 from judgelab_judges.chat.judge import ChatJudge, response_format
 from judgelab_judges.chat.options import ChatOptions
@@ -129,7 +128,7 @@ class LitellmJudge(ChatJudge):
         except Exception as error:
             return self._reply_to(error)
         cost = response._hidden_params.get("response_cost") or None
-        return reply_of(response.model_dump(), wants_logprobs=self.wants_logprobs, cost_usd=cost)
+        return self.reply(request, response.model_dump(), cost)
 
     def _reply_to(self, error: Exception) -> Reply:
         status = getattr(error, "status_code", None)

@@ -137,6 +137,13 @@ def test_a_model_without_a_provider_is_bad_input(lab, litellm, model):
         lab.score({**litellm, "model": model})
 
 
+@pytest.mark.parametrize(("counted", "warned"), [(2048, True), (6000, False)])
+def test_a_server_that_cuts_the_prompt_is_noticed(lab, server, endpoint, counted, warned):
+    server.answer = lambda seen: completion('{"score": 2}', usage=(counted, 5))
+    lab.score(endpoint, items=Items(pl.DataFrame({"item_id": ["x"], "text": ["word " * 5000]})))
+    assert any("cut the item short" in notice for notice in lab.notices) is warned
+
+
 def test_hidden_reasoning_is_kept_and_never_read_for_the_score(lab, server, chat):
     thoughts = {"reasoning_content": "Perhaps a score of 5."}
     server.answer = lambda seen: completion('{"score": 2}', message=thoughts)

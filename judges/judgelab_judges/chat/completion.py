@@ -7,21 +7,17 @@ from judgelab.sdk import CallError, Fault, Reply
 from judgelab_judges.chat.logprobs import compact
 
 _BROKEN_OFF = ("error", "abort")
-_NO_LOGPROBS = (
-    "the server sent no logprobs, so there are scores but no probabilities. "
-    "Use a model that gives them, or drop `logprobs`."
-)
 
 
-def reply_of(completion: Any, *, wants_logprobs: bool, cost_usd: float | None = None) -> Reply:
+def reply_of(completion: Any, cost_usd: float | None) -> Reply:
     try:
-        return _reply(completion, wants_logprobs, cost_usd)
+        return _reply(completion, cost_usd)
     except (AttributeError, LookupError, TypeError) as error:
         message = "the server's answer holds no chat completion. Check the judge's api_base."
         raise CallError(Fault.TRANSIENT, message) from error
 
 
-def _reply(completion: Mapping[str, Any], wants_logprobs: bool, cost_usd: float | None) -> Reply:
+def _reply(completion: Mapping[str, Any], cost_usd: float | None) -> Reply:
     choice = completion["choices"][0]
     finish_reason = choice.get("finish_reason")
     # litellm calls whatever it does not know "stop".
@@ -45,7 +41,6 @@ def _reply(completion: Mapping[str, Any], wants_logprobs: bool, cost_usd: float 
         input_tokens=input_tokens,
         output_tokens=output_tokens,
         cost_usd=None if input_tokens is None else cost_usd,
-        notice=_NO_LOGPROBS if wants_logprobs and text and not tokens else None,
     )
 
 

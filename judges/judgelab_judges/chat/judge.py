@@ -1,7 +1,7 @@
 """Preparing and reading a chat completion. How it travels is left to a subclass."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from judgelab.sdk import (
     Status,
     Task,
 )
+from judgelab_judges.chat.completion import reply_of
 from judgelab_judges.chat.logprobs import level_weights, require_distinct_starts
 from judgelab_judges.chat.options import ChatOptions
 from judgelab_judges.probabilities import with_probabilities
@@ -24,6 +25,15 @@ from judgelab_judges.prompts import forecast_of, load_prompt
 
 _MOST_ALTERNATIVES = 20  # OpenAI's limit, and the default one of vLLM
 _TOKENS_OF_A_SCORE, _TOKENS_OF_REASONING = 8, 120
+_SMALLEST_CONTEXT = 1000
+_NO_LOGPROBS = (
+    "the server sent no logprobs, so there are scores but no probabilities. "
+    "Use a model that gives them, or drop `logprobs`."
+)
+_PROMPT_CUT = (
+    "the server counted fewer tokens than a prompt has words, so it has probably cut the item "
+    "short and judged the rest. Give the model a longer context, and use a new store."
+)
 
 
 def response_format(schema: dict[str, Any]) -> dict[str, Any]:
@@ -31,15 +41,22 @@ def response_format(schema: dict[str, Any]) -> dict[str, Any]:
     return {"type": "json_schema", "json_schema": described}
 
 
+def _seems_cut(messages: Sequence[Mapping[str, str]], tokens: int | None) -> bool:
+    """Ollama drops what does not fit and answers 200. A whole prompt has a token for each word."""
+    if tokens is None or tokens < _SMALLEST_CONTEXT:
+        return False
+    return sum(len(message["content"].split()) for message in messages) > tokens
+
+
 class ChatJudge(CallingJudge):
     def __init__(self, options: ChatOptions, context: JudgeContext) -> None:
         self.options = options
-        self.wants_logprobs = options.logprobs or options.params.get("logprobs") is True
+        self._wants_logprobs = options.logprobs or options.params.get("logprobs") is True
         self._prompt_name = options.prompt or ("label" if options.logprobs else None)
         self._prompt = load_prompt(self._prompt_name, context, options.verdict_pattern)
         self._criteria_a_call = len(context.rubric.criteria) if options.one_call else 1
         self.params: dict[str, Any] = dict(options.params)
-        if self.wants_logprobs:
+        if self._wants_logprobs:
             self.params = {"top_logprobs": _MOST_ALTERNATIVES, **self.params, "logprobs": True}
             self._check_logprobs(context)
 
@@ -49,6 +66,15 @@ class ChatJudge(CallingJudge):
         if schema is None:
             return {**body, **self.params}
         return {**body, "response_format": response_format(schema), **self.params}
+
+    def reply(self, request: Request, completion: Any, cost_usd: float | None = None) -> Reply:
+        """A server's completion, with a notice if it quietly did less than it was asked."""
+        reply = reply_of(completion, cost_usd)
+        if self._wants_logprobs and reply.text and "logprobs" not in (reply.details or {}):
+            return replace(reply, notice=_NO_LOGPROBS)
+        if _seems_cut(request["body"]["messages"], reply.input_tokens):
+            return replace(reply, notice=_PROMPT_CUT)
+        return reply
 
     def forecast(self, request: Request) -> Forecast:
         body = request["body"]
@@ -70,7 +96,7 @@ class ChatJudge(CallingJudge):
                 for each in judgments
             ]
         score, tokens = judgments[0].score, details.get("logprobs")
-        if not (self.wants_logprobs and score and tokens):
+        if not (self._wants_logprobs and score and tokens):
             return judgments
         weights = level_weights(tokens, score, criteria[0])
         return [with_probabilities(judgments[0], weights, criteria[0])] if weights else judgments
@@ -79,7 +105,7 @@ class ChatJudge(CallingJudge):
         """Under max_tokens: 1 a whole answer is reported as cut off."""
         is_whole_level = (
             reply.finish_reason == "length"
-            and self.wants_logprobs  # so no level is the start of another
+            and self._wants_logprobs  # so no level is the start of another
             and self._prompt.schema([criterion]) is None
             and bool(criterion.levels and criterion.score_of(reply.text))
         )
