@@ -59,7 +59,8 @@ class Resampler:
         if to_widen and resamples.can_bootstrap:
             table = resamples.bootstrap(self.seed)
             for each in to_widen:
-                estimates[each.name] = _widened(estimates[each.name], _computed(each, table)[1:])
+                draws = _computed(each, table)[1:]
+                estimates[each.name] = _widened(estimates[each.name], draws, table.lopsided)
         return estimates
 
 
@@ -82,7 +83,7 @@ def _computed(statistic: Statistic[T], table: T) -> Floats:
         raise Undefined(f"the metric raised {type(error).__name__}: {error}") from error
     if values.shape != table.weights.shape[1:]:
         raise Undefined("the metric did not return one value for each resample")
-    return np.where(np.isfinite(values), values, np.nan).clip(*statistic.bounds)
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _by_jackknife(statistic: Statistic[T], table: T, resamples: Resamples[T]) -> Estimate:
@@ -95,11 +96,10 @@ def _by_jackknife(statistic: Statistic[T], table: T, resamples: Resamples[T]) ->
     value = _tidy(values[0])
     if len(resamples.units) < 2:
         return Estimate(value=value, units=resamples.unit_count)
-    deviations = (values[1:] - values[0])[resamples.kind_of_unit]
+    # Where one unit is all that keeps the statistic defined, the whole value rests on it.
+    deviations = (np.where(np.isnan(values[1:]), 0, values[1:]) - values[0])[resamples.kind_of_unit]
     jackknife = Jackknife(value, resamples.units, deviations, resamples.folds)
-    low, high = _interval(
-        value, critical_t(_degrees(jackknife)) * jackknife.error, statistic.bounds
-    )
+    low, high = _interval(value, critical_t(jackknife.degrees) * jackknife.error, statistic.bounds)
     if statistic.noise_floor:
         low = max(low - statistic.noise_floor(table), statistic.bounds[0])
     return Estimate(
@@ -107,13 +107,9 @@ def _by_jackknife(statistic: Statistic[T], table: T, resamples: Resamples[T]) ->
     )
 
 
-def _degrees(jackknife: Jackknife) -> int:
-    return jackknife.degrees
-
-
 def _interval(value: float, reach: float, bounds: tuple[float, float]) -> tuple[float, float]:
     """Symmetric on Fisher's z scale between two bounds, and on the log scale above one."""
-    floor, ceiling = bounds
+    floor, ceiling = min(bounds[0], value), max(bounds[1], value)
     if not floor < value < ceiling or math.isinf(floor):
         return max(value - reach, floor), min(value + reach, ceiling)
     if math.isinf(ceiling):
@@ -130,16 +126,18 @@ def _is_sparse(jackknife: Jackknife) -> bool:
     return jackknife.influential_units < _SPARSE_BELOW
 
 
-def _widened(estimate: Estimate, draws: Floats) -> Estimate:
+def _widened(estimate: Estimate, draws: Floats, lopsided: bool) -> Estimate:
     jackknife, low, high = estimate.jackknife, estimate.low, estimate.high
     draws = np.sort(draws[np.isfinite(draws)])
     if jackknife is None or low is None or high is None or not len(draws):
         return estimate
     cut = int(TAIL * len(draws))
     drawn_low, drawn_high = float(draws[cut]), float(draws[-1 - cut])
-    if _is_sparse(jackknife):
-        spread = (max(drawn_high, jackknife.value) - min(drawn_low, jackknife.value)) / 2
-        hidden = (spread / critical_t(jackknife.degrees)) ** 2 - jackknife.variance
+    if _is_sparse(jackknife) and (lopsided or not jackknife.influential_units):
+        # A judge that caught none of three rare items has a kappa that no deletion moves. Taken
+        # at its word, that names a false winner in four of ten studies with 95/5 labels.
+        reach = max(drawn_high - jackknife.value, jackknife.value - drawn_low)
+        hidden = (reach / critical_t(math.inf)) ** 2 - jackknife.variance
         jackknife = replace(jackknife, hidden_variance=max(hidden, 0.0))
     return replace(
         estimate, low=min(low, drawn_low), high=max(high, drawn_high), jackknife=jackknife

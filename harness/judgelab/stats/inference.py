@@ -32,10 +32,11 @@ class TTest:
     value: float
     error: float
     degrees: int
+    units: int
 
     @classmethod
     def of(cls, jackknife: Jackknife) -> "TTest":
-        return cls(jackknife.value, jackknife.error, jackknife.degrees)
+        return cls(jackknife.value, jackknife.error, jackknife.degrees, len(jackknife.units))
 
     @property
     def low(self) -> float:
@@ -51,7 +52,7 @@ class TTest:
             return 1.0
         by_t = 2 * upper_tail(abs(self.value) / self.error, self.degrees) if self.error else 0.0
         # However alike the units are, all of them fall on one side by chance this often.
-        return max(by_t, 0.5**self.degrees)
+        return max(by_t, 0.5 ** (self.units - 1))
 
     @property
     def detectable(self) -> float:

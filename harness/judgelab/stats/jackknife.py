@@ -9,13 +9,15 @@ import numpy as np
 
 from judgelab.stats.arrays import ROUNDING_NOISE, Floats, Ints, add_up
 
+_FEWEST_EFFECTIVE_DEGREES = 9
+
 
 @dataclass(frozen=True)
 class Jackknife:
     value: float
     units: Ints
     deviations: Floats
-    """The statistic without each unit, minus `value`. NaN where that is undefined."""
+    """The statistic without each unit, minus `value`."""
     folds: int | None = None
     """Set when a large table was left out by folds: a unit's fold is its code modulo this."""
     hidden_variance: float = 0.0
@@ -23,12 +25,14 @@ class Jackknife:
 
     @property
     def degrees(self) -> int:
-        return len(self.units) - 1
+        """Satterthwaite's, as a variance that rests on few of the units is itself uncertain."""
+        units, influential = len(self.units), self.influential_units
+        effective = round(2 * influential * units / max(units - influential, 1))
+        return min(units - 1, max(effective, _FEWEST_EFFECTIVE_DEGREES))
 
     @cached_property
     def variance(self) -> float:
-        """Zero when a single unit decides whether the statistic exists at all."""
-        variance = float(self._squares.sum()) * self.degrees / len(self.units)
+        variance = float(self._squares.sum()) * (1 - 1 / len(self.units))
         return variance if variance > ROUNDING_NOISE**2 else 0.0
 
     @property
@@ -38,19 +42,14 @@ class Jackknife:
     @cached_property
     def influential_units(self) -> float:
         """How many units the variance rests on: all of them at most, a few in a sparse table."""
-        if not self.variance or np.isnan(self.deviations).any():
+        if not self.variance:
             return 0.0
         return float(self._squares.sum() ** 2 / (self._squares @ self._squares))
 
     @cached_property
     def _squares(self) -> Floats:
-        known = np.nan_to_num(self.deviations, copy=True) if self._has_gaps else self.deviations
-        squares: Floats = (known - known.sum() / len(known)) ** 2
+        squares: Floats = (self.deviations - self.deviations.sum() / len(self.units)) ** 2
         return squares
-
-    @property
-    def _has_gaps(self) -> bool:
-        return math.isnan(self.deviations.sum())
 
 
 def weighted_sum(terms: Sequence[tuple[float, Jackknife]]) -> Jackknife:

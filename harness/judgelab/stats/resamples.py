@@ -1,5 +1,6 @@
 """Weights for the jackknife and the Bayesian bootstrap, from sufficient statistics."""
 
+import math
 from functools import lru_cache
 from typing import Generic
 
@@ -52,7 +53,7 @@ class Resamples(Generic[T]):
         return self.folds is None and len(self._cells) <= _MOST_CELLS_TO_BOOTSTRAP
 
     def bootstrap(self, seed: int) -> T:
-        """The observed table, then Dirichlet draws with one more item spread over the prior."""
+        """The observed table, then Dirichlet draws from it and the prior."""
         weights = np.empty((len(self._cells), DRAWS + 1))
         weights[:, :1] = self._observed
         weights[:, 1:] = self._one_unit @ _unit_weights(self._units_per_kind, seed)
@@ -97,4 +98,9 @@ def _gamma_draws(shape: int, nth: int, seed: int) -> Floats:
 
 @lru_cache(maxsize=16)
 def _prior_weights(cells: int, seed: int) -> Floats:
-    return np.random.default_rng([seed, 0, cells]).standard_gamma(1 / cells, (cells, DRAWS))
+    """One imagined item on which the sides differ, and half an item on which they agree."""
+    levels = math.isqrt(cells)
+    # Two levels get Jeffreys' half in every cell, or a rate that saw no miss is under-covered.
+    agreeing = 0.5 if levels == 2 else 0.5 / levels
+    shapes = np.where(np.eye(levels).ravel(), agreeing, 1 / (cells - levels))
+    return np.random.default_rng([seed, 0, cells]).standard_gamma(shapes[:, None], (cells, DRAWS))

@@ -58,7 +58,7 @@ class Sample(Generic[T]):
     cell: Ints
     share: Floats
     prior: Ints
-    """Cells for every outcome that the scale allows, seen or not. The bootstrap widens by them."""
+    """A cell for each pair of the scale's levels, seen or not, row by row."""
 
     def of(self, items: Ints) -> Self:
         """Only these items, which must be sorted."""

@@ -1,5 +1,6 @@
 """Weighted tables: what a metric computes from, for many resamples at once."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -7,13 +8,14 @@ from typing import Self
 import numpy as np
 
 from judgelab.model.rubric import Criterion
-from judgelab.stats.arrays import Floats, Ints, ratio
+from judgelab.stats.arrays import Floats, Ints, add_up, ratio
 
 _LARGEST_DENSE_INDICATOR = 50_000
+_LOPSIDED_SHARE = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
-class Weighted:
+class Weighted(ABC):
     """Distinct cells, with a column of weights for each resample. Weights may be fractional."""
 
     criterion: Criterion
@@ -41,9 +43,20 @@ class Weighted:
         sparse = csr_array((np.ones(len(codes)), (codes, cells)), shape=(size, count))
         return np.asarray(sparse @ self.weights)
 
+    @cached_property
+    def lopsided(self) -> bool:
+        """Whether one value takes most of a side, which leaves the rest to a few items."""
+        observed = self.weights[:, 0]
+        totals = (add_up(np.unique(side, return_inverse=True)[1], observed) for side in self._sides)
+        return any(each.max() > _LOPSIDED_SHARE * observed.sum() for each in totals)
+
+    @property
+    @abstractmethod
+    def _sides(self) -> tuple[Floats, ...]: ...
+
+    @abstractmethod
     def take(self, cells: Ints, weights: Floats) -> Self:
         """Some of the cells, under new weights."""
-        raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +80,10 @@ class Table(Weighted):
         levels = len(self.criterion.levels)
         codes = self.human_level * levels + np.searchsorted(self.criterion.values, self.judge)
         return ratio(self.total_by(codes, levels * levels), self.total).reshape(levels, levels, -1)
+
+    @property
+    def _sides(self) -> tuple[Floats, ...]:
+        return self.human, self.judge
 
     def take(self, cells: Ints, weights: Floats) -> Self:
         return replace(
@@ -98,6 +115,10 @@ class RaterTable(Weighted):
         """Cells by levels: how many ratings each level got."""
         matches = [(self.values == value).sum(axis=1) for value in self.criterion.values]
         return np.stack(matches, axis=1, dtype=np.float64)
+
+    @property
+    def _sides(self) -> tuple[Floats, ...]:
+        return self.values[:, 0], self.values[:, 1]
 
     def take(self, cells: Ints, weights: Floats) -> Self:
         raters = None if self.raters is None else self.raters[cells]

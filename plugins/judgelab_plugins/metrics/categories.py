@@ -26,8 +26,7 @@ def kappa(table: Table, power: int = 0) -> Floats:
 def f1_macro(table: Table) -> Floats:
     """A level that neither side used has no F1, so it stays out of the mean."""
     human, judge = _margins(table)
-    used = (human + judge)[:, 0] > 0
-    scores = ratio(2 * _hits(table)[used], (human + judge)[used])
+    scores = ratio(2 * _hits(table), human + judge)
     return ratio(np.nansum(scores, axis=0), np.isfinite(scores).sum(axis=0, dtype=np.float64))
 
 

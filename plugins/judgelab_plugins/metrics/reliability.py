@@ -1,7 +1,5 @@
 """How much of the variation in ratings lies between items, and not between an item's raters."""
 
-import math
-
 import numpy as np
 
 from judgelab.sdk import NUMERIC_SCALES, Floats, RaterMetric, RaterTable, Scale, ratio
@@ -85,7 +83,7 @@ METRICS = [
         summary="Intraclass correlation of single ratings.",
         compute=icc,
         scales=NUMERIC_SCALES,
-        bounds=(-math.inf, 1),
+        bounds=(-1, 1),
         undefined=_NO_VARIATION,
     ),
 ]

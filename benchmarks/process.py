@@ -1,0 +1,27 @@
+"""Times a whole judgelab process, from an empty store."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_mb: float
+
+
+def run_study(study: Path) -> Cost:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "judgelab", "run", str(study.resolve())]
+        started = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+    if status:
+        sys.exit(f"judgelab failed on {study}")
+    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
