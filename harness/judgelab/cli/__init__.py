@@ -1,5 +1,6 @@
 """The command line. A command imports what it needs when it runs, so `--help` is instant."""
 
+import gc
 import os
 
 import click
@@ -27,3 +28,5 @@ def main() -> None:
     """
     # The matrices are small, and handing them to threads costs more than multiplying them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and result rows make many objects that all live on, so collect less often.
+    gc.set_threshold(50_000)
