@@ -10,7 +10,7 @@ from judgelab.analysis.bench import Bench, View, by_view, judge_shares
 from judgelab.analysis.humans import apply_rule, as_shares
 from judgelab.analysis.merit import advantage, difference
 from judgelab.model.result import Row
-from judgelab.stats.arrays import Ints, positions_by_code
+from judgelab.stats.arrays import Ints, compact, positions_by_code
 from judgelab.stats.estimate import Estimate
 from judgelab.stats.inference import TTest
 from judgelab.stats.jackknife import weighted_sum
@@ -92,7 +92,7 @@ class Baseline:
             for rater, sample in enumerate(samples)
             if len(sample.item)
         ]
-        n = int((self._ratings.per_item[np.unique(answered.item)] > 1).sum())
+        n = int((self._ratings.per_item[compact(answered.item)[0]] > 1).sum())
         return {metric.name: _mean_gap(metric, turns, n) for metric in metrics}
 
     def _why_none(self, view: View) -> str | None:

@@ -41,8 +41,15 @@ class Evidence:
         return map(self._bench, self.rubric.criteria.values())
 
     def judgments_of(self, judge: str, criterion: str | None = None) -> pl.DataFrame:
-        on_criterion = pl.lit(True) if criterion is None else pl.col("criterion") == criterion
-        return self.judgments.filter((pl.col("judge") == judge) & on_criterion)
+        rows = self._rows.filter(pl.col("judge") == judge)
+        if criterion is not None:
+            rows = rows.filter(pl.col("criterion") == criterion)
+        return self.judgments[rows["row"].explode().drop_nulls()]
+
+    @cached_property
+    def _rows(self) -> pl.DataFrame:
+        numbered = self.judgments.select("judge", "criterion").with_row_index("row")
+        return numbered.group_by("judge", "criterion", maintain_order=True).agg("row")
 
     def _bench(self, criterion: Criterion) -> Bench:
         rule = self.rules[self.settings.consensus]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from judgelab.model.rubric import NUMERIC_SCALES
-from judgelab.stats.arrays import Floats, Ints, add_up, positions_by_code
+from judgelab.stats.arrays import Floats, Ints, add_up, compact, positions_by_code
 from judgelab.stats.inference import ALPHA, benjamini_yekutieli, upper_tail
 from judgelab.stats.ratings import Ratings
 from judgelab.stats.sample import Shares
@@ -36,7 +36,7 @@ def alt_test(ratings: Ratings, judge: Shares, epsilon: float) -> AltTest:
     shared = ratings.per_item[ratings.item[rating]] > 1
     rating, entry = rating[shared], entry[shared]
     lead = _fit(ratings, rating, judge.value[entry]) - _fit(ratings, rating, ratings.value[rating])
-    contests, contest = np.unique(rating, return_inverse=True)
+    contests, contest = compact(rating)
     judge_wins = add_up(contest, judge.share[entry] * (lead >= -_TIE))
     rater_wins = add_up(contest, judge.share[entry] * (lead <= _TIE))
     raters = [r for r in positions_by_code(ratings.rater[contests]) if len(r) >= _FEWEST_ITEMS]

@@ -27,16 +27,29 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     return positions
 
 
+def compact(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes, and each code's position among them."""
+    if not len(codes) or codes.max() > 8 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    present = np.bincount(codes) > 0
+    return np.flatnonzero(present), (present.cumsum() - 1)[codes]
+
+
+def dense_ranks(values: Floats | Ints) -> Ints:
+    """Each value's position among the distinct ones. Sorting alone is far quicker than argsort."""
+    ordered = np.sort(values)
+    distinct = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+    return np.searchsorted(distinct, values)
+
+
 def distinct_rows(*columns: Floats | Ints) -> tuple[Ints, Ints]:
-    """Where each distinct row first stands, in sorted order, and which of them each row is."""
+    """A position of each distinct row, in sorted order, and which of them each row is."""
     codes = np.zeros(len(columns[0]), np.intp)
-    for column in columns:
-        values, within = np.unique(column, return_inverse=True)
-        if (int(codes.max(initial=0)) + 1) * len(values) >= np.iinfo(np.intp).max:
-            codes = np.unique(codes, return_inverse=True)[1]
-        codes = codes * len(values) + within
-    _, first, codes = np.unique(codes, return_index=True, return_inverse=True)
-    return first, codes
+    for ranks in map(dense_ranks, columns):
+        codes = compact(codes * (ranks.max(initial=0) + 1) + ranks)[1]
+    example = np.empty(codes.max(initial=-1) + 1, np.intp)
+    example[codes] = np.arange(len(codes))
+    return example, codes
 
 
 def positions_by_code(codes: Ints) -> list[Ints]:

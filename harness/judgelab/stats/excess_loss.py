@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from judgelab.stats.arrays import ROUNDING_NOISE, Floats, Ints, add_up
+from judgelab.stats.arrays import ROUNDING_NOISE, Floats, Ints, add_up, compact
 from judgelab.stats.inference import upper_tail
 
 
@@ -27,8 +27,8 @@ class ExcessLoss:
 
     def __init__(self, loss: Floats, level: Ints, unit: Ints) -> None:
         self._loss = loss
-        self._level = np.unique(level, return_inverse=True)[1]
-        self._unit = np.unique(unit, return_inverse=True)[1]
+        self._level = compact(level)[1]
+        self._unit = compact(unit)[1]
         self._per_level = np.bincount(self._level)
         self._residual = loss - (add_up(self._level, loss) / self._per_level)[self._level]
         levels, units = len(self._per_level), int(self._unit.max()) + 1
@@ -41,7 +41,7 @@ class ExcessLoss:
         inside = np.bincount(self._level[group], minlength=len(self._per_level))
         share = inside / self._per_level
         information = float(inside @ (1 - share))
-        units, unit = np.unique(self._unit[group], return_inverse=True)
+        units, unit = compact(self._unit[group])
         if information < 1 or len(units) < 2:
             return None
         own = add_up(unit, self._residual[group])

@@ -6,7 +6,7 @@ from typing import Generic
 
 import numpy as np
 
-from judgelab.stats.arrays import Floats, Ints, add_up
+from judgelab.stats.arrays import Floats, Ints, add_up, compact, dense_ranks
 from judgelab.stats.metric import T
 from judgelab.stats.sample import Sample
 
@@ -22,16 +22,16 @@ class Resamples(Generic[T]):
 
     def __init__(self, sample: Sample[T], unit_of_item: Ints) -> None:
         self._source = sample.cells
-        self._cells, codes = _compact(np.concatenate([sample.cell, sample.prior]))
+        self._cells, codes = compact(np.concatenate([sample.cell, sample.prior]))
         cell, self._prior = codes[: len(sample.cell)], codes[len(sample.cell) :]
         self.folds: int | None = None
-        self.units, unit = _compact(unit_of_item[sample.item])
+        self.units, unit = compact(unit_of_item[sample.item])
         self.unit_count = len(self.units)
         self.kind_of_unit = self._kinds(unit, cell, sample.share)
         if (self.kind_of_unit.max() + 1) * len(self._cells) > _LARGEST_TABLE:
             affordable = max(_LARGEST_TABLE // len(self._cells), _FEWEST_FOLDS)
             self.folds = 1 << (affordable.bit_length() - 1)
-            self.units, unit = _compact(unit_of_item[sample.item] % self.folds)
+            self.units, unit = compact(unit_of_item[sample.item] % self.folds)
             self.kind_of_unit = np.arange(len(self.units))
         self._units_per_kind = np.bincount(self.kind_of_unit)
         kinds = len(self._units_per_kind)
@@ -64,15 +64,7 @@ class Resamples(Generic[T]):
     def _kinds(self, unit: Ints, cell: Ints, share: Floats) -> Ints:
         # Two units get the same sum of random marks only if they hold the same shares.
         marks = _marks(1 << len(self._cells).bit_length())
-        return np.unique(add_up(unit, share * marks[cell]), return_inverse=True)[1]
-
-
-def _compact(codes: Ints) -> tuple[Ints, Ints]:
-    """The distinct codes, and each code's position among them."""
-    if codes.max() > 8 * len(codes):
-        return np.unique(codes, return_inverse=True)
-    present = np.bincount(codes) > 0
-    return np.flatnonzero(present), (present.cumsum() - 1)[codes]
+        return dense_ranks(add_up(unit, share * marks[cell]))
 
 
 @lru_cache(maxsize=32)

@@ -7,7 +7,7 @@ from typing import Generic, Self
 import numpy as np
 
 from judgelab.model.rubric import Criterion
-from judgelab.stats.arrays import Floats, Ints, add_up, distinct_rows, spans
+from judgelab.stats.arrays import Floats, Ints, add_up, compact, distinct_rows, spans
 from judgelab.stats.metric import T
 from judgelab.stats.ratings import Ratings
 from judgelab.stats.tables import RaterTable, Table
@@ -81,7 +81,7 @@ class Sample(Generic[T]):
 
     def table(self) -> T:
         """The data as observed, and no resample."""
-        used, cell = np.unique(self.cell, return_inverse=True)
+        used, cell = compact(self.cell)
         return self.cells.take(used, add_up(cell, self.share)[:, None])
 
     @cached_property
@@ -120,7 +120,7 @@ def pair_up(criterion: Criterion, human: Shares, judge: Shares) -> Sample[Table]
 def rating_patterns(ratings: Ratings) -> Sample[RaterTable]:
     """The items that have two ratings or more, each in the cell of those rated just like it."""
     ratings = ratings.where(ratings.per_item[ratings.item] > 1)
-    items, row = np.unique(ratings.item, return_inverse=True)
+    items, row = compact(ratings.item)
     shape = (len(items), int(ratings.per_item.max(initial=2)))
     order = slice(None) if ratings.rater is None else np.lexsort((ratings.rater, ratings.item))
     place = row, np.arange(len(row)) - ratings.starts[ratings.item]

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from judgelab.model.rubric import Criterion
-from judgelab.stats.arrays import Floats, Ints, add_up, ratio
+from judgelab.stats.arrays import Floats, Ints, add_up, dense_ranks, ratio
 
 _LARGEST_DENSE_INDICATOR = 50_000
 _LOPSIDED_SHARE = 0.7
@@ -47,7 +47,7 @@ class Weighted(ABC):
     def lopsided(self) -> bool:
         """Whether one value takes most of a side, which leaves the rest to a few items."""
         observed = self.weights[:, 0]
-        totals = (add_up(np.unique(side, return_inverse=True)[1], observed) for side in self._sides)
+        totals = (add_up(dense_ranks(side), observed) for side in self._sides)
         return any(each.max() > _LOPSIDED_SHARE * observed.sum() for each in totals)
 
     @property
@@ -80,6 +80,12 @@ class Table(Weighted):
         levels = len(self.criterion.levels)
         codes = self.human_level * levels + np.searchsorted(self.criterion.values, self.judge)
         return ratio(self.total_by(codes, levels * levels), self.total).reshape(levels, levels, -1)
+
+    @cached_property
+    def margins(self) -> list[tuple[Ints, Floats]]:
+        """For the humans and then the judge: each cell's dense rank, and each rank's share."""
+        sides = map(dense_ranks, self._sides)
+        return [(rank, self.total_by(rank, rank.max() + 1) / self.total) for rank in sides]
 
     @property
     def _sides(self) -> tuple[Floats, ...]:

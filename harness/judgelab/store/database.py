@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -30,11 +30,23 @@ class Store:
         self.path = path
         self._notify = notify
         self._migrated = False
+        self._held: ExitStack | None = None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps the file open from its first use inside, as each opening costs some 40 ms."""
+        with ExitStack() as self._held:
+            try:
+                yield
+            finally:
+                self._held = None
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """Commits on success. Waits, and says so, while another process has the file."""
         with closing(self._connect()) as connection:
+            if self._held is not None:
+                self._held.enter_context(closing(self._connect()))
             if not self._migrated:
                 migrate(connection, self.path)
                 self._migrated = True

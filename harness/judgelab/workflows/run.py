@@ -25,7 +25,8 @@ def run_study(
     path: Path, store: Store, out: Path | None, observer: Observer
 ) -> tuple[Result, Path]:
     """The result, and the folder that it was written to."""
-    opened = open_study(path, store, observer)
+    with store.held():
+        opened = open_study(path, store, observer)
     record = manifest(opened, "run")
     folder = out or Path("runs", record["run_id"])
     folder.mkdir(parents=True, exist_ok=True)  # now, so that a bad path costs no call

@@ -5,9 +5,12 @@ import numpy as np
 from judgelab.sdk import Floats, Ints, Table, ratio
 from judgelab_plugins.metrics.numeric import correlate, correlation
 
+_FEW = 150  # up to here, one matrix product beats any cleverer way
+_ROWS_IN_CACHE = 512
+
 
 def spearman(table: Table) -> Floats:
-    (human, human_shares), (judge, judge_shares) = _margins(table)
+    (human, human_shares), (judge, judge_shares) = table.margins
     human_ranks, judge_ranks = centred_midranks(human_shares), centred_midranks(judge_shares)
     products = np.einsum("cr,cr,cr->r", table.weights, human_ranks[human], judge_ranks[judge])
     return correlate(
@@ -19,7 +22,7 @@ def spearman(table: Table) -> Floats:
 
 def kendall(table: Table) -> Floats:
     """Tau-b."""
-    (human, human_shares), (judge, judge_shares) = _margins(table)
+    (human, human_shares), (judge, judge_shares) = table.margins
     few, many = (human, judge) if len(human_shares) < len(judge_shares) else (judge, human)
     return correlate(
         2 * ratio(_net_concordance(few, many, table.weights), table.total**2),
@@ -30,14 +33,14 @@ def kendall(table: Table) -> Floats:
 
 def centred_midranks(shares: Floats) -> Floats:
     """For values in rising order with these shares: each one's mid-rank, from -0.5 to 0.5."""
-    ranks: Floats = shares.cumsum(axis=0) - shares / 2 - 0.5
+    if len(shares) <= _FEW:
+        return _signs(np.arange(len(shares))) / 2 @ shares
+    ranks, below = np.empty_like(shares), np.full(shares.shape[1], -0.5)
+    for start in range(0, len(shares), _ROWS_IN_CACHE):
+        block = shares[start : start + _ROWS_IN_CACHE]
+        running = block.cumsum(axis=0) + below
+        ranks[start : start + _ROWS_IN_CACHE], below = running - block / 2, running[-1]
     return ranks
-
-
-def _margins(table: Table) -> list[tuple[Ints, Floats]]:
-    """For each side: each cell's position among the distinct values, and their shares."""
-    sides = [np.unique(side, return_inverse=True) for side in (table.human, table.judge)]
-    return [(codes, table.total_by(codes, len(seen)) / table.total) for seen, codes in sides]
 
 
 def _net_concordance(x: Ints, y: Ints, weights: Floats) -> Floats:
@@ -45,6 +48,8 @@ def _net_concordance(x: Ints, y: Ints, weights: Floats) -> Floats:
 
     Each pair is counted at the highest bit in which its two x codes differ.
     """
+    if len(x) <= _FEW:
+        return np.asarray(np.einsum("cr,cr->r", _signs(x) * _signs(y) / 2 @ weights, weights))
     net = np.zeros(weights.shape[1])
     height = int(y.max()) + 1
     for bit in range(int(x.max()).bit_length()):
@@ -60,6 +65,11 @@ def _net_concordance(x: Ints, y: Ints, weights: Floats) -> Floats:
         )
         net += np.einsum("cr,cr->r", weights[upper], (below - start) - (end - through))
     return net
+
+
+def _signs(codes: Ints) -> Floats:
+    signs: Floats = np.sign(codes[:, None] - codes, dtype=np.float64)
+    return signs
 
 
 METRICS = [

@@ -37,13 +37,18 @@ def _interval(table: RaterTable, ratings: Floats) -> tuple[Floats, Floats]:
 
 def icc(table: RaterTable) -> Floats:
     """Shrout and Fleiss (1979): ICC(2,1) if the same raters saw every item, else ICC(1,1)."""
+    seen = np.flatnonzero(table.weights[:, 0])
+    one_team = table.raters is not None and (table.raters[seen] == table.raters[seen[0]]).all()
+    if one_team:  # the bootstrap's unseen cells must then be of the team's size too
+        alike = np.flatnonzero(table.sizes == table.sizes[seen[0]])
+        table = table.take(alike, table.weights[alike])
     values, sums, squares = _standardised(table)
     items, ratings = table.total, table.sizes @ table.weights
     correction = (sums @ table.weights) ** 2 / ratings
     between_sum = sums**2 / table.sizes @ table.weights - correction
     within_sum = squares @ table.weights - correction - between_sum
     between = ratio(between_sum, items - 1)
-    if not _same_raters_throughout(table):
+    if not one_team:
         within = ratio(within_sum, ratings - items)
         # The usual stand-in for a number of ratings that varies by item.
         raters = ratio(ratings - table.sizes**2 @ table.weights / ratings, items - 1)
@@ -53,11 +58,6 @@ def icc(table: RaterTable) -> Floats:
     error = ratio(within_sum - raters_sum, (items - 1) * (raters - 1))
     rater_effect = raters * (raters_sum / (raters - 1) - error) / items
     return ratio(between - error, between + (raters - 1) * error + rater_effect)
-
-
-def _same_raters_throughout(table: RaterTable) -> bool:
-    # The unseen cells count too, as the bootstrap gives them weight.
-    return table.raters is not None and bool((table.raters == table.raters[0]).all())
 
 
 def _standardised(table: RaterTable) -> tuple[Floats, Floats, Floats]:
