@@ -6,6 +6,7 @@ Usage: client_judgelab.py STUDY
 import re
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,15 +20,18 @@ from judgelab.workflows.observer import Observer
 from judgelab.workflows.scoring import score
 
 
-class MemoryWatch(Observer):
-    """The process's memory before scoring, and at its highest in each step."""
+class Watch(Observer):
+    """The highest memory in each step, and how long calling took."""
 
     def __init__(self):
         self.megabytes = {"before": _resident_mb()}
+        self.calling_s = 0
 
     def progress(self, step, done, total):
         if done % 500 == 0:
             self.megabytes[step] = max(self.megabytes.get(step, 0), _resident_mb())
+        if step == "Calling judges" and done in (0, total):
+            self.calling_s = time.perf_counter() - self.calling_s
 
 
 def _resident_mb():
@@ -40,9 +44,9 @@ def main(study, folder):
     first_item = replace(job, items=Items(job.items.frame.head(1)))
     score(first_item, Store(folder / "warm-up.duckdb"), Observer())  # imports are not timed
     with timed(job.items.frame.height) as figures:
-        watch = MemoryWatch()
+        watch = Watch()
         scored = score(job, store, watch)
-        figures["megabytes"] = watch.megabytes
+        figures |= vars(watch)
     if (scored.calls.made, scored.calls.failed) != (job.items.frame.height, 0):
         raise RuntimeError(f"not every call was made and read: {scored.calls}")
 

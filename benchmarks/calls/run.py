@@ -21,6 +21,7 @@ from workload import write_bodies, write_study
 
 HERE = Path(__file__).parent
 CORES = sorted(os.sched_getaffinity(0))
+EVERY_CORE = ",".join(map(str, CORES))
 IN_FLIGHT = 64
 
 
@@ -40,9 +41,9 @@ def serving(delay_s):
             server.terminate()
 
 
-def race(*commands):
-    """Runs clients at once on one core, and returns the figures of each."""
-    clients = [start(CORES[-1], *command) for command in commands]
+def race(*commands, core=CORES[-1]):
+    """Runs clients at once, by default on one core, and returns the figures of each."""
+    clients = [start(core, *command) for command in commands]
     for client in clients:
         client.stdout.readline()
     for client in clients:
@@ -120,11 +121,13 @@ def overhead(bench):
 
 
 def latency(bench):
+    """The network is the limit here, so the client is not held to one core."""
     with serving(0.2) as url:
         command = bench.judgelab("endpoint", 25_600, url, in_flight=256)
-        rates = [rate(*race(command)) for _ in range(bench.rounds)]
-    report("endpoint, 256 in flight at 200 ms", rates, "calls/s")
-    report("of the limit of 1,280", [100 * each / 1280 for each in rates], "%")
+        rounds = [race(command, core=EVERY_CORE)[0] for _ in range(bench.rounds)]
+    for what, clock in (("while calling", "calling_s"), ("with planning and reading", "wall_s")):
+        shares = [100 * rate(each, clock) / 1280 for each in rounds]
+        report(f"256 in flight at 200 ms, {what}", shares, "% of 1,280 a second")
 
 
 def memory(bench):

@@ -150,9 +150,10 @@ class LitellmJudge(ChatJudge):
         )
 
     def _model_and_provider(self) -> tuple[str, str]:
+        litellm = _litellm()
         try:
-            model, provider, *_ = _litellm().get_llm_provider(self.options.model)
-        except _litellm().BadRequestError as error:
+            model, provider, *_ = litellm.get_llm_provider(self.options.model)
+        except litellm.BadRequestError as error:
             raise InputError(
                 f"litellm knows no provider for {quoted(self.options.model)}. Write the model as "
                 "provider/model, with openai/ for a server that has OpenAI's API."

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -25,7 +24,7 @@ def show_preview(console: Console, preview: Mapping[str, Any]) -> None:
         return
     if example := _example(judges):
         console.print(_plain(f"A prompt of {example['judge']}:", "bold"))
-        console.print(Padding(_plain(example["prompt"]), (1, 0, 1, 2), expand=False))
+        console.print(_plain(f"\n{example['prompt']}\n"))
     console.print(_table(judges, preview["total"]))
     console.print()
     for note in _notes(preview):

@@ -15,6 +15,8 @@ Deliver = Callable[[Caller, str, Reply | Failure], Awaitable[None]]
 """Takes an outcome at once. While it then waits, no call starts in that one's place."""
 _Turns = deque[tuple[Caller, Iterator[Call]]]
 
+_STARTS_AT_A_TIME = 4
+
 
 async def dispatch(calls: Mapping[Caller, Iterator[Call]], deliver: Deliver) -> None:
     """Returns when each judge's calls have run out, or the judge has been halted."""
@@ -24,21 +26,31 @@ async def dispatch(calls: Mapping[Caller, Iterator[Call]], deliver: Deliver) -> 
     allow_open_files(sum(caller.lane.gate.most for caller in calls))  # each judge keeps its own
     async with asyncio.TaskGroup() as workers:
         for lane, turns in lanes.items():
+            starts = asyncio.Semaphore(_STARTS_AT_A_TIME)
             for _ in range(lane.gate.most):
-                workers.create_task(_work(turns, deliver))
+                workers.create_task(_work(turns, starts, deliver))
 
 
-async def _work(turns: _Turns, deliver: Deliver) -> None:
-    # Judges take turns, so that a run which stops early has judged the same items with each.
-    while turns:
-        caller, calls = turns[0]
-        call = None if caller.halt.reason else next(calls, None)
-        if call is None:
-            turns.popleft()
-            continue
-        turns.rotate(-1)
-        key, prepare = call
+async def _work(turns: _Turns, starts: asyncio.Semaphore, deliver: Deliver) -> None:
+    while next_call := _next_call(turns):
+        caller, (key, prepare) = next_call
+        if caller.judge.endpoint:
+            # Calls that start together end together, and then each waits for all to be read.
+            async with starts:
+                await asyncio.sleep(0)
+        else:
+            await asyncio.sleep(0)  # a judge that never waits would starve the others, and Ctrl-C
         outcome = await caller.ask(prepare)
         if outcome is not None:
             await deliver(caller, key, outcome)
-        await asyncio.sleep(0)  # a judge that never waits would starve the others, and Ctrl-C
+
+
+def _next_call(turns: _Turns) -> tuple[Caller, Call] | None:
+    """Judges take turns, so that a run which stops early has judged the same items with each."""
+    while turns:
+        caller, calls = turns[0]
+        if not caller.halt.reason and (call := next(calls, None)):
+            turns.rotate(-1)
+            return caller, call
+        turns.popleft()
+    return None
