@@ -10,6 +10,7 @@ from judgelab.sdk import (
     JudgeContext,
     JudgeOptions,
     JudgeType,
+    JudgmentFile,
     RecordedJudge,
     quoted,
     suggest,
@@ -19,10 +20,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class RecordedOptions(JudgeOptions):
-    file: str
-    judge: str | None = None
-    """Take this judge alone from the file."""
+class RecordedOptions(JudgeOptions, JudgmentFile):
+    """The engine reads the file by these options, as it does a study's labels."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,7 @@ class RecordedFile(RecordedJudge):
         rows = self.context.read_judgments(self.options.file)
         if "judge" not in rows.columns:
             return rows
-        recorded = rows["judge"].str.strip_chars()
-        names = recorded.drop_nulls().unique().sort().to_list()
+        names = sorted(rows["judge"].unique().drop_nulls())
         # A name picks one judge out of several, and renames the only one.
         wanted = self.options.judge or (self.options.name if len(names) > 1 else None)
         if wanted is None:
@@ -44,7 +42,7 @@ class RecordedFile(RecordedJudge):
             raise InputError(
                 f"{self.options.file}: has no judge {quoted(wanted)}. {suggest(wanted, names)}"
             )
-        return rows.filter(recorded == wanted)
+        return rows.filter(rows["judge"].eq(wanted).fill_null(True))  # a row without one is refused
 
 
 JUDGE_TYPE = JudgeType(

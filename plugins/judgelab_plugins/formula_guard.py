@@ -3,8 +3,10 @@
 import polars as pl
 
 # Apostrophes before the sign are guarded too, so that taking one off always restores the text.
-_LOOKS_LIKE_A_FORMULA = r"^'*[=+\-@\t\r]"
-_GUARDED = r"^'('*[=+\-@\t\r])"
+# Spreadsheets may trim spaces first, and in East Asian locales take the full-width signs as well.
+_SIGN = r"'*(?:[\t\r\n]|\s*[=+\-@\uFF1D\uFF0B\uFF0D\uFF20])"
+_LOOKS_LIKE_A_FORMULA = f"^{_SIGN}"
+_GUARDED = f"^'({_SIGN})"
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?(e[+-]?\d+)?$"
 
 
@@ -16,4 +18,6 @@ def guarded(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def unguarded(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(pl.col(pl.String).str.replace(_GUARDED, "$1"))
+    """Columns without an apostrophe are not copied."""
+    touched = (c for c in frame if c.dtype == pl.String and c.str.starts_with("'").any())
+    return frame.with_columns(column.str.replace(_GUARDED, "$1") for column in touched)

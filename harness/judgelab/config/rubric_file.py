@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +14,7 @@ from judgelab.config.yaml_file import YamlFile
 from judgelab.model.errors import InputError, Problems, quoted
 from judgelab.model.names import plain_name
 from judgelab.model.options import Options
-from judgelab.model.rubric import Criterion, Example, Rubric, Scale, as_number
+from judgelab.model.rubric import Criterion, Example, Rubric, Scale, as_number, fold
 
 _DEFAULT_LEVELS = {Scale.BINARY: ("no", "yes"), Scale.PAIRWISE: ("a", "b", "tie")}
 
@@ -27,8 +28,29 @@ def _text(value: object) -> str:
 def _described(value: object) -> object:
     """Levels as (name, description) pairs, from a mapping or a plain list."""
     if isinstance(value, dict):
+        _refuse_split_description(value)
         return [(_text(name), _text(description)) for name, description in value.items()]
-    return [(_text(name), "") for name in value] if isinstance(value, list) else value
+    if not isinstance(value, list):
+        return value
+    # A list may describe its members too, as `- 1: Poor`.
+    described = [each if isinstance(each, dict) else {_text(each): ""} for each in value]
+    if any(len(each) != 1 for each in described) or any(isinstance(x, list) for x in value):
+        raise ValueError("should list one level in each entry, such as `1` or `1: Poor`.")
+    return [(_text(name), _text(text)) for each in described for name, text in each.items()]
+
+
+def _refuse_split_description(levels: dict[Any, Any]) -> None:
+    """In `{1: Wrong, or empty, 2: Right}` YAML makes a level of "or empty"."""
+    for (_, before), (name, text) in pairwise(levels.items()):
+        if text is None and before is not None and isinstance(name, str):
+            raise ValueError(
+                f"{quoted(name)} has no description, and may be the end of the one before it. "
+                "Put quotes around a description with a comma, or give this level one."
+            )
+
+
+def _folded(value: object) -> object:
+    return fold(value) if isinstance(value, str) else value
 
 
 Described = Annotated[tuple[tuple[str, str], ...], BeforeValidator(_described)]
@@ -36,7 +58,7 @@ Described = Annotated[tuple[tuple[str, str], ...], BeforeValidator(_described)]
 
 class _CriterionEntry(Options):
     question: str = Field(min_length=1)
-    scale: Scale
+    scale: Annotated[Scale, BeforeValidator(_folded)]
     levels: Described = ()
     range: tuple[float, float] | None = None
     anchors: Described = ()
@@ -58,7 +80,7 @@ def load_rubric(path: Path) -> Rubric:
     file, problems = YamlFile(path), Problems()
     entry = validate(_RubricEntry, file.data, file, (), problems)
     criteria: dict[str, Criterion] = {}
-    for name, criterion in entry.criteria.items() if entry else ():
+    for name, criterion in (entry.criteria if entry else _sound_criteria(file)).items():
         with problems.gathering(f"{file.place(['criteria', name])}: {name}"):
             if plain_name(name) in map(plain_name, criteria):
                 raise InputError("is spelt like another criterion. Rename one.")
@@ -72,6 +94,16 @@ def load_rubric(path: Path) -> Rubric:
         description=entry.description,
         version=entry.version,
     )
+
+
+def _sound_criteria(file: YamlFile) -> dict[str, _CriterionEntry]:
+    """Those that can be checked further, when another part of the file is wrong."""
+    written = file.data.get("criteria")
+    entries = {
+        str(name): validate(_CriterionEntry, data, file, (), Problems())
+        for name, data in (written.items() if isinstance(written, dict) else ())
+    }
+    return {name: entry for name, entry in entries.items() if entry}
 
 
 def _criterion(name: str, entry: _CriterionEntry) -> Criterion:

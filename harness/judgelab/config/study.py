@@ -1,15 +1,28 @@
 """What a study file may say."""
 
-import codecs
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_serializer
 
+from judgelab.config.validation import validate
+from judgelab.config.yaml_file import YamlFile
+from judgelab.model.errors import Problems
 from judgelab.model.settings import AnalysisSettings
+from judgelab.sdk.file_entries import Encoding, FileEntry, LabelFile
+
+_STAND_INS = {"items": "?", "rubric": "?"}
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
+def _entries(value: object) -> object:
+    """One file or a list, each a name or a mapping."""
+    entries = [value] if isinstance(value, dict) else _listed(value)
+    if not isinstance(entries, list | tuple):
+        raise ValueError("should be a file's name, a mapping with `file`, or a list of those.")
+    return [{"file": each} if isinstance(each, str) else each for each in entries]
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
@@ -17,24 +30,41 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 class Study(AnalysisSettings):
     name: str | None = None
-    items: str
-    labels: Names = ()
-    rubric: str
-    judges: tuple[dict[str, Any], ...] = ()
+    items: Annotated[tuple[FileEntry, ...], BeforeValidator(_entries), Field(min_length=1)]
+    labels: Annotated[tuple[LabelFile, ...], BeforeValidator(_entries)] = ()
+    rubric: str = Field(min_length=1)
+    judges: Annotated[tuple[dict[str, Any], ...], BeforeValidator(lambda value: value or ())] = ()
     """Each entry is checked later, against the options of its own type."""
     strata: Names = ()
     metrics: Names = ()
     plugins: Names = ()
-    encoding: str = "utf-8"
+    encoding: Encoding = "utf-8"
     only_labelled: bool = False
     """Spend no call on items that have no label."""
     concurrency: int = Field(default=16, ge=1)
     budget_usd: float | None = Field(default=None, ge=0)
 
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str) -> str:
-        try:
-            return codecs.lookup(name).name
-        except LookupError:
-            raise ValueError("is not a known encoding. Try utf-8, utf-16 or cp1252.") from None
+    @field_serializer("items", "labels")
+    def _as_written(self, entries: tuple[FileEntry, ...]) -> list[dict[str, Any]]:
+        return [each.model_dump(mode="json", exclude_defaults=True) for each in entries]
+
+
+def load_study(file: YamlFile, problems: Problems) -> Study:
+    """Reports what is wrong and returns the rest, so that the files can be checked as well.
+
+    Where `items` or `rubric` is itself at fault, it is empty.
+    """
+    if study := validate(Study, file.data, file, (), problems):
+        return study
+    sound = {key: value for key, value in file.data.items() if _is_sound(key, value)}
+    study = Study.model_validate({**_STAND_INS, **sound}, extra="ignore")
+    missing = {key: empty for key, empty in {"items": (), "rubric": ""}.items() if key not in sound}
+    return study.model_copy(update=missing)
+
+
+def _is_sound(key: object, value: object) -> bool:
+    try:
+        Study.model_validate({**_STAND_INS, key: value}, extra="ignore")
+    except ValidationError:
+        return False
+    return key in Study.model_fields

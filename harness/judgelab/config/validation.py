@@ -37,7 +37,11 @@ def validate(
 def _worded(finding: ErrorDetails, model: type[BaseModel], file: YamlFile, at: Location) -> str:
     location = [*at, *finding["loc"]]
     place, key = file.place(location), str(location[-1]) if location else ""
-    if finding["type"] == "extra_forbidden":
+    if finding["type"] in ("extra_forbidden", "invalid_key"):
+        if "\N{NO-BREAK SPACE}" in key:
+            return f"{place}: {quoted(key)} holds a no-break space. Type an ordinary one."
+        if finding["input"] is None and " " in key:
+            return f"{place}: {quoted(key)} stands alone. Put quotes around text with a comma."
         known = _model_at(model, finding["loc"][:-1]).model_fields
         return f"{place}: {quoted(key)} is not a known key. {suggest(key, known)}"
     if finding["type"] == "missing":
@@ -47,6 +51,8 @@ def _worded(finding: ErrorDetails, model: type[BaseModel], file: YamlFile, at: L
         return f"{place}: {path}: {finding['msg'].removeprefix('Value error, ')}"
     expected = _EXPECTED.get(finding["type"], finding["msg"].removeprefix("Input "))
     given = "nothing" if finding["input"] is None else quoted(finding["input"])
+    if finding["type"] == "string_type" and isinstance(finding["input"], dict | list):
+        return f"{place}: {path} {expected}, but is {given}. Put quotes around the text."
     return f"{place}: {path} {expected}, but is {given}. Correct it."
 
 

@@ -1,76 +1,131 @@
-"""Checks items, and works out which of their fields a judge may see."""
+"""Checks items. In a sheet that also holds scores, an item may take several rows."""
 
-from collections.abc import Collection, Iterable
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import polars as pl
 
-from judgelab.ingest.rows import FILE, refuse, refuse_empty, stripped
-from judgelab.model.errors import InputError, Problems, quoted, suggest
-from judgelab.model.names import ROW, match_name, plain_name
-from judgelab.model.rubric import Criterion, Rubric
+from judgelab.ingest import rows as check
+from judgelab.ingest import vocabulary
+from judgelab.ingest.findings import Findings
+from judgelab.ingest.headings import parse_heading
+from judgelab.ingest.rows import FILE
+from judgelab.ingest.sheets import FileSheet, id_heading
+from judgelab.model.errors import quoted
+from judgelab.model.names import ROW, plain_name, squashed
+from judgelab.model.rubric import Rubric
 from judgelab.model.tables import Items
 
-_WORDS_FOR_A_LABEL = {"score", "label", "rating", "gold", "truth", "verdict", "winner", "human"}
-_MOST_VALUES_TRIED = 200
+_FIRST = "__first__"
 
 
-def checked_items(rows: pl.DataFrame, structured: frozenset[str], problems: Problems) -> Items:
-    rows = refuse_empty(stripped(rows, ["item_id"]), "item_id", problems)
-    first_row = pl.col(ROW).first().over("item_id").alias("__first__")
-    rows = refuse(
-        rows.with_columns(first_row),
-        pl.col(ROW) != pl.col("__first__"),
-        problems,
-        lambda row: (
-            f"the id {quoted(row['item_id'])} is also in row {row['__first__']}. "
-            "Give each item its own id."
-        ),
-    )
-    return Items(rows.drop(FILE, ROW, "__first__").sort("item_id"), structured)
-
-
-def find_field(name: str, items: Items) -> str:
-    if (field := match_name(name, items.frame.columns)) is None:
-        remedy = suggest(name, items.frame.columns)
-        raise InputError(f"the items have no column {quoted(name)}. {remedy}")
-    return field
-
-
-def respelled(items: Items, names: Iterable[str]) -> Items:
-    """With the columns that a study or rubric names spelled as it spells them."""
-    renames = {column: name for name in names if (column := match_name(name, items.frame.columns))}
-    renames.pop("item_id", None)
-    structured = frozenset(renames.get(name, name) for name in items.structured)
-    return Items(items.frame.rename(renames), structured)
+@dataclass(frozen=True, kw_only=True)
+class ItemSheet:
+    sheet: FileSheet
+    of_scores: frozenset[str] = frozenset()
+    """The columns that hold scores, who gave them, or why."""
+    row_per_score: bool = False
+    """Whether an item is meant to come in several rows, or on several sheets."""
 
 
 def sides_of(rubric: Rubric) -> list[str]:
     return [side for criterion in rubric.criteria.values() for side in criterion.sides or ()]
 
 
-def visible_fields(
-    items: Items, rubric: Rubric, with_a_role: Collection[str]
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The fields that judges see, and those held back because they seem to hold labels."""
-    if rubric.fields is not None:
-        return tuple(dict.fromkeys([*rubric.fields, *sides_of(rubric)])), ()
-    free = [
-        name
-        for name in items.frame.columns
-        if name in sides_of(rubric) or (name != "item_id" and name not in with_a_role)
-    ]
-    held_back = tuple(
-        name
-        for name in free
-        if any(_holds_labels(items, name, criterion) for criterion in rubric.criteria.values())
+def checked_items(sheets: Sequence[ItemSheet], named: Collection[str], findings: Findings) -> Items:
+    """`named` has the squashed names of the fields that the study uses."""
+    spellings: dict[str, str] = {}
+    renames = [_field_names(each, named, spellings) for each in sheets]
+    structured = frozenset(
+        new
+        for each, names in zip(sheets, renames, strict=True)
+        for old, new in names.items()
+        if old in each.sheet.sheet.structured
     )
-    return tuple(name for name in free if name not in held_back), held_back
+    frames = [
+        _frame(each.sheet, names, structured) for each, names in zip(sheets, renames, strict=True)
+    ]
+    rows = check.refuse_empty(pl.concat(frames, how="diagonal"), "item_id", findings)
+    rows = rows.with_columns(check.composed(rows["item_id"]))
+    if rows["item_id"].n_unique() < rows.height:
+        merge = all(each.row_per_score for each in sheets)
+        rows = _merged(rows, named, findings) if merge else _without_repeated_ids(rows, findings)
+    frame = rows.drop(FILE, ROW).sort("item_id")
+    return Items(frame, structured.intersection(frame.columns))
 
 
-def _holds_labels(items: Items, column: str, criterion: Criterion) -> bool:
-    name = plain_name(column)
-    if plain_name(criterion.name) not in name and _WORDS_FOR_A_LABEL.isdisjoint(name.split("_")):
-        return False
-    values = items.frame[column].drop_nulls().head(_MOST_VALUES_TRIED)
-    on_scale = sum(criterion.score_of(value) is not None for value in values)
-    return on_scale > values.len() / 2
+def _field_names(
+    each: ItemSheet, named: Collection[str], spellings: dict[str, str]
+) -> dict[str, str]:
+    """From each heading to its field. Several files may spell one field in several ways."""
+    sheet = each.sheet
+    mapped = {
+        sheet.require(theirs): ours
+        for ours, theirs in sheet.entry.columns.items()
+        if ours != "item_id"
+    }
+    id_column = id_heading(sheet)
+    names: dict[str, str] = {}
+    for heading in sheet.headings:
+        name = mapped.get(heading, heading)
+        is_spare = heading == id_column or heading in each.of_scores
+        replaced = heading not in mapped and name in mapped.values()
+        if squashed(name) == "itemid" or replaced or (is_spare and squashed(name) not in named):
+            continue
+        first = spellings.setdefault(plain_name(name), name)
+        names[heading] = name if first in names.values() else first
+    return names
+
+
+def _frame(sheet: FileSheet, names: Mapping[str, str], structured: frozenset[str]) -> pl.DataFrame:
+    heading = id_heading(sheet)
+    ids = sheet.column(heading) if heading else sheet.column(ROW).cast(pl.String)
+    columns = {"item_id": ids, ROW: sheet.column(ROW)}
+    for old, new in names.items():
+        columns[new] = sheet.column(old)
+        if new in structured and old not in sheet.sheet.structured:
+            columns[new] = check.respelled(columns[new], json.dumps)
+    return pl.DataFrame(columns).with_columns(check.constant(sheet.place).alias(FILE))
+
+
+def _without_repeated_ids(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+    def message(row: dict[str, Any]) -> str:
+        same_file = row[FILE] == row[_FIRST + FILE]
+        other = f"row {row[_FIRST + ROW]}" if same_file else check.place(row, _FIRST)
+        return f"the id {quoted(row['item_id'])} is also in {other}. Give each item its own id."
+
+    firsts = pl.col(FILE, ROW).first().over("item_id").name.prefix(_FIRST)
+    again = ~pl.col("item_id").is_first_distinct()
+    return check.refuse(rows.with_columns(firsts), again, findings, message).select(rows.columns)
+
+
+def _merged(rows: pl.DataFrame, named: Collection[str], findings: Findings) -> pl.DataFrame:
+    """One row for each item. Its text may stand on any of its rows, but must not differ."""
+    ids, merged = rows["item_id"], {}
+    for column in rows.drop("item_id", FILE, ROW):
+        pairs = pl.DataFrame({"item_id": ids, "cell": column})
+        first = pairs.select(pl.col("cell").drop_nulls().first().over("item_id")).to_series()
+        differs = (column.str.strip_chars() != first.str.strip_chars()).fill_null(False)
+        if not differs.any():
+            merged[column.name] = first
+        elif squashed(column.name) in named or _is_content(column.name):
+            check.report(rows.filter(differs), findings, partial(_differing, column.name))
+            merged[column.name] = first
+        else:
+            findings.note(f"{quoted(column.name)} differs among an item's rows, so it is no field.")
+    kept = pl.DataFrame({"item_id": ids, FILE: rows[FILE], ROW: rows[ROW], **merged})
+    return kept.filter(ids.is_first_distinct())
+
+
+def _is_content(name: str) -> bool:
+    return parse_heading(name, {}).has(vocabulary.CONTENT)
+
+
+def _differing(field: str, row: dict[str, Any]) -> str:
+    return (
+        f"the id {quoted(row['item_id'])} is also in an earlier row, with another {field}. "
+        "Give each item its own id, or make the two agree."
+    )

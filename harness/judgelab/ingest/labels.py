@@ -1,57 +1,81 @@
 """Checks human labels. An empty cell is a missing rating; anything off the scale is refused."""
 
+import re
 from typing import Any
 
 import polars as pl
 
 from judgelab.ingest import rows as check
-from judgelab.model.errors import Problems, quoted
+from judgelab.ingest.findings import Findings
+from judgelab.ingest.headings import parse_heading
+from judgelab.ingest.levels import with_levels
+from judgelab.ingest.spellings import is_skip
+from judgelab.model.errors import quoted
 from judgelab.model.rubric import Rubric
-from judgelab.model.tables import LABELS, Items, conform
+from judgelab.model.tables import LABELS, conform
 
-_SKIPPED = ["n/a", "na", "#n/a", "nan", "null"]
+_KEY = ["item_id", "rater", "criterion", "round", "role"]
+_MOST_RATERS_LOOKED_AT = 1_000
 
 
 def checked_labels(
-    files: list[pl.DataFrame], items: Items, rubric: Rubric, problems: Problems
-) -> tuple[pl.DataFrame, list[str]]:
-    """The labels, and a note for each kind of row that was left out."""
+    files: list[pl.DataFrame], ids: pl.Series | None, rubric: Rubric, findings: Findings
+) -> pl.DataFrame:
     if not files:
-        return LABELS.to_frame(), []
-    rows = check.stripped(pl.concat(files, how="diagonal"), LABELS)
-    rows = check.refuse_unknown_items(rows, items.ids, problems)
-    rows = check.with_known_criteria(rows, rubric, problems)
-    rows = check.with_choice(rows, "role", ["rater", "adjudicator"], problems)
-    rows = check.with_number(rows, "round", problems, whole=True)
-    rows = rows.with_columns(
+        return LABELS.to_frame()
+    rows = check.with_columns_present(pl.concat(files, how="diagonal"), ["rater"])
+    rows = check.with_known_items(rows, ids, findings)
+    rows = check.with_known_criteria(rows, rubric, findings)
+    rows = check.with_choice(rows, "role", ["rater", "adjudicator"], findings)
+    rows = check.with_number(rows, "round", findings, whole=True)
+    rows = with_levels(rows, rubric, findings, by_a_person=True).with_columns(
+        check.one_spelling_each(rows["rater"], "rater", findings),
         pl.col("role").fill_null("rater"),
         pl.col("round").fill_null(1),
-        level=check.scores_on_scale(rows, rubric),
     )
-    off_scale = pl.col("level").is_null() & ~pl.col("score").str.to_lowercase().is_in(_SKIPPED)
-    rows = check.refuse(rows, off_scale, problems, lambda row: _off_scale(row, rubric))
-    rated = rows.filter(pl.col("level").is_not_null()).with_columns(score="level")
-    named = rated.filter(pl.col("rater").is_not_null())
-    key = ["item_id", "rater", "criterion", "round", "role"]
-    labels = pl.concat(
-        [
-            check.without_repeats(named, key, ["score"], problems, _conflict),
-            rated.filter(pl.col("rater").is_null()),
-        ]
-    )
-    left_out = {
-        "Label rows without a score, taken as skipped": rows.height - rated.height,
-        "Label rows that repeat another, counted once": rated.height - labels.height,
-    }
-    return conform(labels, LABELS), [f"{what}: {n:,}." for what, n in left_out.items() if n]
+    rated = _rated(rows, rubric, findings)
+    _note_raters(rated["rater"], findings)
+    named, anonymous = rated, rated.clear()
+    if rated["rater"].has_nulls():
+        named, anonymous = rated.drop_nulls("rater"), rated.filter(pl.col("rater").is_null())
+    distinct = check.without_repeats(named, _KEY, ["score"], findings, _conflict)
+    findings.count("Label rows that repeat another, counted once", named.height - distinct.height)
+    return conform(pl.concat([distinct, anonymous]), LABELS)
+
+
+def _rated(rows: pl.DataFrame, rubric: Rubric, findings: Findings) -> pl.DataFrame:
+    if rows["level"].has_nulls():
+        unread = rows.filter(pl.col("level").is_null())
+        skips = [text for text in unread["score"].drop_nulls().unique() if is_skip(text)]
+        wrong = unread.filter(~pl.col("score").is_in(skips) & pl.col("score").is_not_null())
+        check.report(wrong, findings, lambda row: _off_scale(row, rubric))
+        findings.count("Labels without a score, taken as skipped", unread.height - wrong.height)
+        rows = rows.drop_nulls("level")
+    return rows.with_columns(score="level").drop("level")
+
+
+def _note_raters(raters: pl.Series, findings: Findings) -> None:
+    if raters.count():
+        what = "Labels that name no rater, which makes all of their criterion's anonymous"
+        findings.count(what, raters.null_count())
+    names = raters.unique().drop_nulls().sort().head(_MOST_RATERS_LOOKED_AT)
+    if machines := [name for name in names if _is_named_like_a_judge(name)]:
+        findings.note(f"Read as human raters, though named like judges: {', '.join(machines)}.")
+
+
+def _is_named_like_a_judge(name: str) -> bool:
+    """A worker's code, such as A2AI9X, can hold any short word."""
+    return parse_heading(name, {}).names_a_machine and not re.fullmatch(r"[A-Z0-9]{9,}", name)
 
 
 def _off_scale(row: dict[str, Any], rubric: Rubric) -> str:
     criterion = rubric.criteria[row["criterion"]]
     kind = "a score" if criterion.range else "a level"
+    is_a_word = row["score"].replace(" ", "").isalpha()
+    hint = " If it stands for a level, say which under `words` in the study." * is_a_word
     return (
-        f"{quoted(row['score'])} is not {kind} of {criterion.name} ({criterion.describe_scale()}). "
-        "Correct it or leave the cell empty."
+        f"{quoted(row['score'])}{check.in_its_column(row)} is not {kind} of {criterion.name} "
+        f"({criterion.describe_scale()}). Correct it or leave the cell empty.{hint}"
     )
 
 

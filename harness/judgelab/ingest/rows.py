@@ -1,127 +1,165 @@
-"""Checks that labels and judgments share. Each names the file and row that it refuses."""
+"""Checks that items, labels and judgments share. Each names the file and row that it refuses."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import polars as pl
 
-from judgelab.model.errors import Problems, quoted, suggest
-from judgelab.model.names import ROW, match_name
-from judgelab.model.rubric import Criterion, Rubric
+from judgelab.ingest.findings import Findings
+from judgelab.ingest.spellings import DECIMAL_COMMA, is_skip
+from judgelab.ingest.vocabulary import SKIPPED
+from judgelab.model.errors import quoted, suggest
+from judgelab.model.names import ROW
+from judgelab.model.rubric import Rubric, fold
 
 FILE = "__file__"
-_MOST_ROWS_LISTED = 10
-_MOST_IDS_TO_SUGGEST_FROM = 5_000
+COLUMN = "__column__"
+"""The heading that a score stood under, where that was not `score`."""
 
 Message = Callable[[dict[str, Any]], str]
+
+
+def constant(text: str) -> pl.Expr:
+    return pl.lit(text, pl.Categorical)
 
 
 def place(row: dict[str, Any], prefix: str = "") -> str:
     return f"{row[prefix + FILE]}, row {row[prefix + ROW]}"
 
 
+def in_its_column(row: dict[str, Any]) -> str:
+    return f" in column {quoted(row[COLUMN])}" if row.get(COLUMN) else ""
+
+
+def report(refused: pl.DataFrame, findings: Findings, message: Message) -> None:
+    most = findings.most_rows_listed
+    if COLUMN in refused:  # one row of a wide sheet has become several
+        refused = refused.sort(ROW, maintain_order=True)
+    for row in refused.head(most).iter_rows(named=True):
+        findings.add(f"{place(row)}: {message(row)}")
+    for (file,), rest in refused[most:].group_by(FILE, maintain_order=True):
+        findings.add(f"{file}: {rest[ROW].n_unique():,} more rows have that problem.")
+
+
 def refuse(
-    rows: pl.DataFrame, wrong: pl.Expr, problems: Problems, message: Message
+    rows: pl.DataFrame, wrong: pl.Expr, findings: Findings, message: Message
 ) -> pl.DataFrame:
     """Reports the rows where `wrong` holds, and returns the rest for further checks."""
     mask = rows.select(wrong.fill_null(False)).to_series()
     if not mask.any():
         return rows
-    refused = rows.filter(mask)
-    for row in refused.head(_MOST_ROWS_LISTED).iter_rows(named=True):
-        problems.add(f"{place(row)}: {message(row)}")
-    if (more := refused.height - _MOST_ROWS_LISTED) > 0:
-        problems.add(f"{refused[FILE][_MOST_ROWS_LISTED]}: {more:,} more rows have that problem.")
+    report(rows.filter(mask), findings, message)
     return rows.filter(~mask)
 
 
-def stripped(rows: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
-    """With each of these columns present, and free of the spaces around a cell."""
-    return rows.with_columns(
-        (pl.col(name).str.strip_chars() if name in rows else pl.lit(None, pl.String)).alias(name)
-        for name in columns
-    )
+def respelled(column: pl.Series, spell: Callable[[str], str | None]) -> pl.Series:
+    """Spells each distinct value once, and copies the column only if one changes."""
+    changes = {old: new for old in column.unique().drop_nulls() if (new := spell(old)) != old}
+    return column.replace(changes) if changes else column
 
 
-def refuse_empty(rows: pl.DataFrame, column: str, problems: Problems) -> pl.DataFrame:
+def composed(column: pl.Series) -> pl.Series:
+    """Without surrounding spaces, and with accents as one character, which macOS keeps as two."""
+    if not column.str.contains(r"^\s|\s$|[^\x00-\x7f]").any():
+        return column
+    return column.str.strip_chars().str.normalize("NFC")
+
+
+def one_spelling_each(column: pl.Series, what: str, findings: Findings) -> pl.Series:
+    """`Ana` and `ana ` are one name, spelled in the most usual way."""
+    counts = column.drop_nulls().alias("name").value_counts()
+    usual: dict[str, str] = {}
+    merged = set()
+    for name, _ in counts.sort("count", "name", descending=[True, False]).iter_rows():
+        spelling = unicodedata.normalize("NFC", name.strip())
+        if usual.setdefault(fold(name), spelling) != spelling:
+            merged.add(f"{quoted(spelling)} as {quoted(usual[fold(name)])}")
+    if merged:
+        findings.note(f"Spellings of one {what} are read alike: {', '.join(sorted(merged)[:10])}.")
+    changes = {name: usual[fold(name)] for name in counts["name"] if usual[fold(name)] != name}
+    return column.replace(changes) if changes else column
+
+
+def with_columns_present(rows: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
+    return rows.with_columns(pl.lit(None, pl.String).alias(n) for n in columns if n not in rows)
+
+
+def refuse_empty(rows: pl.DataFrame, column: str, findings: Findings) -> pl.DataFrame:
     message = f"the {column} is empty. Fill it in or remove the row."
-    return refuse(rows, pl.col(column).is_null(), problems, lambda _: message)
+    return refuse(rows, pl.col(column).is_null(), findings, lambda _: message)
 
 
-def refuse_unknown_items(rows: pl.DataFrame, ids: pl.Series, problems: Problems) -> pl.DataFrame:
+def with_known_items(rows: pl.DataFrame, ids: pl.Series | None, findings: Findings) -> pl.DataFrame:
+    """Rows of unknown items are kept, as their other faults count too. `ids` may be unreadable."""
+    rows = refuse_empty(rows, "item_id", findings)
+    if ids is None or rows["item_id"].is_in(ids.implode()).all():
+        return rows
+    rows = rows.with_columns(composed(rows["item_id"]))
+    unknown = rows.filter(~pl.col("item_id").is_in(ids.implode()))
+    if unknown.is_empty():
+        return rows
+    alike = {_loosely(item_id): item_id for item_id in ids}
+
     def message(row: dict[str, Any]) -> str:
-        item = row["item_id"]
         remedy = "Add it to the items, or correct the id."
-        if ids.len() <= _MOST_IDS_TO_SUGGEST_FROM:
-            alike = ids.filter(ids.str.to_lowercase().str.strip_chars_start("0") == _loosely(item))
-            remedy = f"Ids are text: did you mean {quoted(alike[0])}?" if alike.len() else remedy
-        return f"there is no item {quoted(item)}. {remedy}"
+        if near := alike.get(_loosely(row["item_id"])):
+            remedy = f"Ids are text: did you mean {quoted(near)}?"
+        return f"there is no item {quoted(row['item_id'])}. {remedy}"
 
-    rows = refuse_empty(rows, "item_id", problems)
-    return refuse(rows, ~pl.col("item_id").is_in(ids.implode()), problems, message)
+    report(unknown.unique([FILE, ROW], maintain_order=True), findings, message)
+    return rows
 
 
 def _loosely(item_id: str) -> str:
     return item_id.lower().removesuffix(".0").lstrip("0")
 
 
-def with_known_criteria(rows: pl.DataFrame, rubric: Rubric, problems: Problems) -> pl.DataFrame:
-    """Spells each criterion as the rubric does."""
-    rows = refuse_empty(rows, "criterion", problems)
-    names = {typed: match_name(typed, rubric.criteria) for typed in rows["criterion"].unique()}
-    known = pl.col("criterion").replace_strict(names, return_dtype=pl.String)
-    rows = refuse(
-        rows,
-        known.is_null(),
-        problems,
+def with_known_criteria(rows: pl.DataFrame, rubric: Rubric, findings: Findings) -> pl.DataFrame:
+    return refuse(
+        refuse_empty(rows, "criterion", findings),
+        ~pl.col("criterion").is_in(list(rubric.criteria)),
+        findings,
         lambda row: (
             f"{quoted(row['criterion'])} is not a criterion of the rubric. "
             f"{suggest(row['criterion'], rubric.criteria)}"
         ),
     )
-    return rows.with_columns(known)
-
-
-def scores_on_scale(rows: pl.DataFrame, rubric: Rubric) -> pl.Expr:
-    """Each score as the rubric spells it, and null where it is empty or off the scale."""
-    return pl.coalesce(
-        pl.when(pl.col("criterion") == name).then(_on_scale(rows, criterion))
-        for name, criterion in rubric.criteria.items()
-    )
-
-
-def _on_scale(rows: pl.DataFrame, criterion: Criterion) -> pl.Expr:
-    if criterion.range:
-        number = pl.col("score").cast(pl.Float64, strict=False)
-        spelled = (number + 0.0).cast(pl.String).str.strip_suffix(".0")
-        return pl.when(number.is_between(*criterion.range)).then(spelled)
-    typed = rows["score"].filter(rows["criterion"] == criterion.name).drop_nulls().unique()
-    levels = {text: criterion.score_of(text) for text in typed}
-    return pl.col("score").replace_strict(levels, default=None, return_dtype=pl.String)
 
 
 def with_choice(
-    rows: pl.DataFrame, column: str, choices: Sequence[str], problems: Problems
+    rows: pl.DataFrame, column: str, choices: Sequence[str], findings: Findings
 ) -> pl.DataFrame:
-    rows = rows.with_columns(pl.col(column).str.to_lowercase())
-    return refuse(
-        rows,
+    """With the column as an enum, present even if the file lacks it."""
+    if column not in rows:
+        return rows.with_columns(pl.lit(None, pl.Enum(choices)).alias(column))
+    rows = refuse(
+        rows.with_columns(
+            respelled(rows[column], lambda text: None if is_skip(text) else fold(text))
+        ),
         ~pl.col(column).is_in(choices),
-        problems,
+        findings,
         lambda row: f"{quoted(row[column])} is no {column}. Use one of: {', '.join(choices)}.",
     )
+    return rows.with_columns(pl.col(column).cast(pl.Enum(choices)))
 
 
 def with_number(
-    rows: pl.DataFrame, column: str, problems: Problems, *, whole: bool = False
+    rows: pl.DataFrame, column: str, findings: Findings, *, whole: bool = False
 ) -> pl.DataFrame:
+    if column not in rows:
+        return rows.with_columns(pl.lit(None, pl.Int32 if whole else pl.Float64).alias(column))
     number = pl.col(column).cast(pl.Float64, strict=False)
+    if rows.select(number.fill_nan(None).null_count()).item() > rows[column].null_count():
+        text = pl.col(column).str.strip_chars().str.replace(DECIMAL_COMMA, "$1.$2")
+        skipped = text.str.to_lowercase().is_in(list(SKIPPED))
+        rows = rows.with_columns(pl.when(~skipped).then(text).alias(column))
     valid = (number % 1 == 0) & number.is_between(0, 2**31 - 1) if whole else number.is_finite()
     kind = "a whole number" if whole else "a number"
     rows = refuse(
         rows,
         pl.col(column).is_not_null() & ~valid.fill_null(False),
-        problems,
+        findings,
         lambda row: f"the {column} {quoted(row[column])} is not {kind}. Correct it or clear it.",
     )
     return rows.with_columns(number.cast(pl.Int32) if whole else number)
@@ -131,13 +169,13 @@ def without_repeats(
     rows: pl.DataFrame,
     key: Sequence[str],
     same: Sequence[str],
-    problems: Problems,
+    findings: Findings,
     message: Message,
 ) -> pl.DataFrame:
     """One row for each key. A later row that differs in `same` is refused; a copy is dropped."""
-    if rows.select(pl.struct(key).hash().n_unique()).item() == rows.height:
+    if rows.select(key).hash_rows().n_unique() == rows.height:
         return rows
     firsts = pl.col(*same, FILE, ROW).first().over(key).name.prefix("first_")
     differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"first_{name}")) for name in same)
-    kept = refuse(rows.with_columns(firsts), differs, problems, message)
+    kept = refuse(rows.with_columns(firsts), differs, findings, message)
     return kept.unique(key, keep="first", maintain_order=True).select(rows.columns)

@@ -1,72 +1,56 @@
-"""Makes every reader's output alike: known headings, text cells, no empty rows."""
+"""Makes every reader's output alike: text cells, null for an empty one, and no empty rows."""
 
 import json
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import polars as pl
 
+from judgelab.model import limits
 from judgelab.model.errors import InputError, quoted
-from judgelab.model.names import ROW, plain_name
+from judgelab.model.names import ROW
 from judgelab.model.rubric import spell_number
+from judgelab.sdk import Sheet
 
-VERSION = 1
+VERSION = 2
 """Part of each cached set's id. Raise it when the same file would be tidied differently."""
 
-REQUIRED = {
-    "items": ("item_id",),
-    "labels": ("item_id", "criterion", "score"),
-    "judgments": ("item_id", "criterion", "score"),
-}
-OPTIONAL = {
-    "items": (),
-    "labels": ("rater", "round", "role", "rubric_version", "note"),
-    "judgments": (
-        *("judge", "order", "repeat", "status", "expected", "probabilities"),
-        *("reasoning", "cost_usd", "latency_s"),
-    ),
-}
+
+def tidy(given: Iterable[Sheet | pl.DataFrame], file: str) -> list[Sheet]:
+    given = list(given)
+    sheets = [each for each in given if isinstance(each, Sheet)]
+    if batches := [each for each in given if isinstance(each, pl.DataFrame)]:
+        sheets.append(Sheet(frame=pl.concat(batches, how="diagonal_relaxed")))
+    return [_tidied(sheet, file) for sheet in sheets]
 
 
-def tidy(
-    batches: Iterable[pl.DataFrame], kind: str, file: str
-) -> tuple[pl.DataFrame, frozenset[str]]:
-    """The rows as text, and the columns whose text is JSON."""
-    frame = pl.concat(list(batches) or [pl.DataFrame()], how="diagonal_relaxed")
-    if ROW not in frame:
-        frame = frame.with_row_index(ROW, offset=1)
-    names = _headings([name for name in frame.columns if name != ROW], kind, file)
-    structured = frozenset(new for old, new in names.items() if _is_structured(frame[old]))
-    columns = [_as_text(frame[old], new in structured).alias(new) for old, new in names.items()]
-    text = pl.col(pl.String)
-    frame = (
-        pl.DataFrame([frame[ROW].cast(pl.Int64), *columns])
-        .with_columns(pl.when(text.str.strip_chars() != "").then(text).name.keep())
-        .filter(pl.any_horizontal(text.is_not_null()))
-    )
-    return frame, structured
+def _tidied(sheet: Sheet, file: str) -> Sheet:
+    frame = sheet.frame
+    limits.COLUMNS.check(frame.width - (ROW in frame), file)
+    numbers = frame[ROW] if ROW in frame else pl.int_range(1, frame.height + 1, eager=True)
+    columns: dict[str, pl.Series] = {}
+    for column in frame.drop(ROW, strict=False):
+        if (name := column.name.strip()) in columns:
+            raise InputError(f"{file}: two columns are headed {quoted(name)}. Rename one.")
+        columns[name] = _with_nulls(_as_text(column, file))
+        _check_lengths(columns[name], numbers, file)
+    structured = frozenset(column.name.strip() for column in frame if _is_structured(column))
+    frame = pl.DataFrame({ROW: numbers.cast(pl.Int64), **columns})
+    if all(column.has_nulls() for column in columns.values()):
+        frame = frame.filter(pl.any_horizontal(False, pl.col(pl.String).is_not_null()))
+    return replace(sheet, frame=frame, structured=structured)
 
 
-def _headings(found: list[str], kind: str, file: str) -> dict[str, str]:
-    """The name to use for each column that is kept. Items keep them all."""
-    known = REQUIRED[kind] + OPTIONAL[kind]
-    names = {
-        old: plain_name(old) if plain_name(old) in known else old.strip()
-        for old in found
-        if plain_name(old) in known or kind == "items"
-    }
-    new = list(names.values())
-    if repeated := next((name for name in new if new.count(name) > 1), None):
-        raise InputError(f"{file}: two columns are headed {quoted(repeated)}. Rename one.")
-    has = ", ".join(map(quoted, found[:12])) or "none"
-    if missing := [name for name in REQUIRED[kind] if name not in new]:
-        raise InputError(
-            *(
-                f"{file}: has no column {name} (it has {has}). Add or rename one."
-                for name in missing
-            )
-        )
-    return names
+def _with_nulls(column: pl.Series) -> pl.Series:
+    blank = ~column.str.contains(r"\S")
+    return column.set(blank.fill_null(False), None) if blank.any() else column
+
+
+def _check_lengths(column: pl.Series, numbers: pl.Series, file: str) -> None:
+    # Bytes are free to count, and characters are never more.
+    for index in (column.str.len_bytes() > limits.CHARACTERS.most).arg_true():
+        limits.CHARACTERS.check(len(column[index]), f"{file}, row {numbers[index]}")
 
 
 def _is_structured(column: pl.Series) -> bool:
@@ -75,20 +59,43 @@ def _is_structured(column: pl.Series) -> bool:
     return column.dtype.is_nested()
 
 
-def _as_text(column: pl.Series, structured: bool) -> pl.Series:
-    if structured or column.dtype == pl.Object:
-        spell = _json_text if structured else _plain_text
-        return pl.Series([spell(value) for value in column.to_list()], dtype=pl.String)
+def _as_text(column: pl.Series, file: str) -> pl.Series:
+    if _is_structured(column):
+        return _text_series([_json_text(value, file) for value in column.to_list()])
+    if column.dtype in (pl.Object, pl.Duration, pl.Binary):
+        return _text_series([_plain_text(value) for value in column.to_list()])
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return column.cast(pl.String)
 
 
-def _json_text(value: object) -> str | None:
-    return None if value is None else json.dumps(value, ensure_ascii=False, default=str)
+def _text_series(cells: list[str | None]) -> pl.Series:
+    try:
+        return pl.Series(cells, dtype=pl.String)
+    except UnicodeEncodeError:  # JSON can spell half an emoji, as in a reply that was cut short
+        whole = [
+            c and c.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for c in cells
+        ]
+        return pl.Series(whole, dtype=pl.String)
+
+
+def _json_text(value: object, file: str) -> str | None:
+    if value is None or value != value:
+        return None
+    layer = [value]
+    for _ in range(limits.NESTING.most + 1):
+        nested = [each for each in layer if isinstance(each, list | dict)]
+        if not nested:
+            return json.dumps(value, ensure_ascii=False, default=str)
+        layer = [x for each in nested for x in (each.values() if isinstance(each, dict) else each)]
+    raise limits.NESTING.error(file)
 
 
 def _plain_text(value: object) -> str | None:
     if isinstance(value, float):
         return None if math.isnan(value) else spell_number(value)
-    return value if isinstance(value, str) else _json_text(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value is None else str(value)

@@ -42,17 +42,6 @@ JUDGMENTS = pl.Schema(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class ParsedSet:
-    """One file's rows as text, not yet checked against a rubric."""
-
-    set_id: str
-    kind: str
-    frame: pl.DataFrame
-    """With each row's number in the file, in the column `ROW`."""
-    structured: frozenset[str]
-
-
 @dataclass(frozen=True)
 class Items:
     """A study's items, sorted by `item_id`. Every column is text."""

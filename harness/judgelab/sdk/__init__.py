@@ -1,14 +1,16 @@
 """All that a plugin may import. The built-in plugins use nothing else."""
 
+from judgelab.model import limits
 from judgelab.model.calls import CallError, Endpoint, Fault, Forecast, Price, Reply, Request, Task
 from judgelab.model.errors import InputError, quoted, suggest
 from judgelab.model.hashing import hash_json
 from judgelab.model.judgment import Judgment, Status
-from judgelab.model.names import ROW
+from judgelab.model.names import PASSED, ROW
 from judgelab.model.result import Result
 from judgelab.model.rubric import DISCRETE_SCALES, NUMERIC_SCALES, Criterion, Rubric, Scale
 from judgelab.prompting.prompt import Prompt
-from judgelab.sdk.components import ConsensusRule, Reader, Report, ShippedFile, Source
+from judgelab.sdk.components import ConsensusRule, Reader, Report, Sheet, ShippedFile, Source
+from judgelab.sdk.file_entries import JudgmentFile
 from judgelab.sdk.hooks import hookimpl
 from judgelab.sdk.judges import (
     CallingJudge,
@@ -28,6 +30,7 @@ from judgelab.stats.undefined import Undefined
 __all__ = [
     "DISCRETE_SCALES",
     "NUMERIC_SCALES",
+    "PASSED",
     "ROW",
     "CallError",
     "CallOptions",
@@ -45,6 +48,7 @@ __all__ = [
     "JudgeOptions",
     "JudgeType",
     "Judgment",
+    "JudgmentFile",
     "Metric",
     "Price",
     "Prompt",
@@ -59,6 +63,7 @@ __all__ = [
     "Result",
     "Rubric",
     "Scale",
+    "Sheet",
     "ShippedFile",
     "Source",
     "Status",
@@ -68,6 +73,7 @@ __all__ = [
     "Undefined",
     "hash_json",
     "hookimpl",
+    "limits",
     "quoted",
     "ratio",
     "suggest",

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from judgelab.model.component import Component
-from judgelab.model.names import plain_name
+from judgelab.model.names import id_headings
 from judgelab.model.result import Result
 from judgelab.stats.ratings import Consensus, Ratings
 
 if TYPE_CHECKING:
     import polars as pl
 
+T = TypeVar("T")
 TableKind = Literal["items", "labels", "judgments"]
 
 
@@ -25,23 +26,54 @@ class ConsensusRule(Component):
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """A file, and the table that a study wants from it."""
+    """A file to read, and what the study says about reading it."""
 
     path: Path
-    table: TableKind
+    name: str
+    """What to call the file in a message."""
     encoding: str = "utf-8-sig"
+    sheet: str | None = None
+    id_column: str | None = None
+    """The study's own heading for `item_id`, if it names one."""
+    _parsed: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
 
-    def is_header(self, cells: Iterable[str]) -> bool:
-        """Whether these are the headings, for a format in which a title may stand above them."""
-        return any(plain_name(cell) == "item_id" for cell in cells)
+    def id_headings(self, headings: Iterable[str]) -> list[str]:
+        """Those of these headings that may stand for `item_id`."""
+        return id_headings(headings, self.id_column)
+
+    def once(self, parse: Callable[[Source], T]) -> T:
+        """What `parse` gives, computed once however many readers look at the file."""
+        if parse not in self._parsed:
+            self._parsed[parse] = parse(self)
+        return cast(T, self._parsed[parse])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sheet:
+    """One table of a file, under the file's own headings. The engine works out its shape."""
+
+    frame: pl.DataFrame
+    """With each row's place in the file in the column `ROW`; without it, rows count from 1."""
+    name: str = ""
+    table: TableKind | None = None
+    """Set by the reader of a tool's export, which knows what the rows are."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the user, such as a count of rows left out. The engine names the file."""
+    criteria: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """What the file says of its criteria, in the keys of a rubric file, for `init --from`."""
+    structured: frozenset[str] = frozenset()
+    """The columns whose text is JSON. The engine fills this in."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reader(Component):
-    """Turns a file into batches of rows. The engine tidies the headings and validates."""
+    """Turns a file into tables. The engine makes their cells text, caches and validates them."""
 
     suffixes: tuple[str, ...]
-    read: Callable[[Source], Iterable[pl.DataFrame]]
+    read: Callable[[Source], Iterable[Sheet | pl.DataFrame]]
+    """Gives every table of the file. Bare frames are batches of one table."""
+    recognises: Callable[[Source], bool] | None = None
+    """For a format known by its content. Such a reader goes before the suffix's plain one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,23 +2,28 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
 from judgelab.config.judge_entries import JudgeEntry
 from judgelab.config.study import Study
-from judgelab.ingest.items import find_field
+from judgelab.ingest.fields import find_field
+from judgelab.ingest.findings import Findings
 from judgelab.ingest.judgments import checked_judgments
 from judgelab.ingest.rows import FILE
+from judgelab.ingest.sheets import FileSheet
 from judgelab.ingest.tidy import tidy
-from judgelab.model.errors import InputError, Problems, quoted, suggest
+from judgelab.model.errors import InputError, quoted, suggest
 from judgelab.model.rubric import Rubric
 from judgelab.model.tables import Items
 from judgelab.registry.discovery import Registry
-from judgelab.sdk import CallingJudge, CallOptions, JudgeContext, RecordedJudge
+from judgelab.sdk import CallingJudge, CallOptions, JudgeContext, JudgmentFile, RecordedJudge
 from judgelab.workflows.files import StudyFiles
 from judgelab.workflows.live_judge import LiveJudge
+from judgelab.workflows.tables import StudyTables
 from judgelab.workflows.truth import StudyTruth
 
 
@@ -43,7 +48,6 @@ class Roster:
     """Each judge's name, with the entry that it came from. One entry may record several."""
     live: list[LiveJudge] = field(default_factory=list)
     recorded: list[pl.DataFrame] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
     def only(self, names: Collection[str]) -> "Roster":
         if unknown := [name for name in names if name not in self.entries]:
@@ -61,21 +65,25 @@ class Roster:
         )
 
 
-def build_roster(entries: Sequence[JudgeEntry], setting: Setting, problems: Problems) -> Roster:
-    roster = Roster()
-    context = JudgeContext(
-        folder=setting.folder,
-        rubric=setting.rubric,
-        fields=setting.fields,
-        prompts={name: prompt.path for name, prompt in setting.registry.prompts.items()},
-        read_judgments=lambda name: setting.files.read(name, "judgments")[0],
-    )
-    simulated = replace(context, truth=StudyTruth(setting))
+def build_roster(
+    entries: Sequence[JudgeEntry], setting: Setting, tables: StudyTables, findings: Findings
+) -> Roster:
+    roster, truth = Roster(), StudyTruth(setting)
     for entry in entries:
-        with problems.gathering(entry.place):
-            judge = _load(entry, simulated if entry.type.simulated else context)
+        context = JudgeContext(
+            folder=setting.folder,
+            rubric=setting.rubric,
+            fields=setting.fields,
+            prompts={name: prompt.path for name, prompt in setting.registry.prompts.items()},
+            read_judgments=partial(_read_judgments, tables, entry),
+            truth=truth if entry.type.simulated else None,
+        )
+        with findings.gathering(entry.place):
+            judge = _load(entry, context)
             if isinstance(judge, RecordedJudge):
-                names = _add_recorded(roster, judge, entry, setting, problems)
+                judgments = _recorded(judge, entry, setting.rubric, tables, findings)
+                roster.recorded.append(judgments)
+                names = sorted(judgments["judge"].unique().to_list())
             else:
                 names = _add_live(roster, judge, entry, setting)
             if taken := [name for name in names if name in roster.entries]:
@@ -84,6 +92,12 @@ def build_roster(entries: Sequence[JudgeEntry], setting: Setting, problems: Prob
                 )
             roster.entries.update(dict.fromkeys(names, entry))
     return roster
+
+
+def _read_judgments(tables: StudyTables, entry: JudgeEntry, file: str) -> pl.DataFrame:
+    options = entry.options
+    is_its_file = isinstance(options, JudgmentFile) and options.file == file
+    return tables.judgments(cast(JudgmentFile, options) if is_its_file else JudgmentFile(file=file))
 
 
 def _load(entry: JudgeEntry, context: JudgeContext) -> CallingJudge | RecordedJudge:
@@ -109,7 +123,7 @@ def _add_live(
         if not setting.fields:
             raise InputError(
                 f"{entry.name} has no field to show. Add the text to judge to "
-                f"{setting.study.items}, and list its columns under `fields` in the rubric."
+                f"{setting.study.items[0].file}, and list its columns under `fields` in the rubric."
             )
         for name in setting.fields:
             find_field(name, setting.items)
@@ -119,12 +133,18 @@ def _add_live(
     return [entry.name]
 
 
-def _add_recorded(
-    roster: Roster, judge: RecordedJudge, entry: JudgeEntry, setting: Setting, problems: Problems
-) -> list[str]:
+def _recorded(
+    judge: RecordedJudge, entry: JudgeEntry, rubric: Rubric, tables: StudyTables, findings: Findings
+) -> pl.DataFrame:
+    return checked_judgments(_named_rows(judge, entry, tables), tables.ids, rubric, findings)
+
+
+def _named_rows(judge: RecordedJudge, entry: JudgeEntry, tables: StudyTables) -> pl.DataFrame:
     rows = judge.table()
     if FILE not in rows:  # it came from no reader
-        rows = tidy([rows], "judgments", entry.name)[0].with_columns(pl.lit(entry.name).alias(FILE))
+        (sheet,) = tidy([rows], entry.name)
+        made = JudgmentFile(file=entry.name)
+        rows = tables.judgments_in(FileSheet(file=made.file, identity="", entry=made, sheet=sheet))
     if rows.is_empty():
         raise InputError("there are no recorded judgments here. Add some, or remove this judge.")
     if "judge" not in rows and not entry.options.name:
@@ -132,8 +152,5 @@ def _add_recorded(
             f"{rows[FILE][0]} has no column judge. Add one, or give this entry a name."
         )
     if entry.options.name and ("judge" not in rows or rows["judge"].n_unique() == 1):
-        rows = rows.with_columns(judge=pl.lit(entry.options.name))
-    judgments, notes = checked_judgments(rows, setting.items, setting.rubric, problems)
-    roster.recorded.append(judgments)
-    roster.notes.extend(notes)
-    return sorted(judgments["judge"].unique().to_list())
+        return rows.with_columns(judge=pl.lit(entry.options.name))
+    return rows

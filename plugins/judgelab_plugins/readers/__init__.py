@@ -1,42 +1,57 @@
 """The built-in file formats."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
 from judgelab.sdk import Reader, Source, hookimpl
 
-if TYPE_CHECKING:
-    import polars as pl
+_TEXT = (".csv", ".tsv", ".tab", ".txt")
+_JSON = (".json", ".jsonl", ".ndjson")
+_WORKBOOK = (".xlsx", ".xlsm")
+_PARQUET = (".parquet", ".pq")
 
 
 @hookimpl
 def judgelab_readers() -> list[Reader]:
     return [
-        Reader(
-            name="csv",
-            summary="Cells parted by commas, semicolons or tabs.",
-            suffixes=(".csv", ".tsv"),
-            read=partial(_read_with, "delimited"),
-        ),
-        Reader(
-            name="jsonl",
-            summary="One JSON object on each line.",
-            suffixes=(".jsonl", ".ndjson"),
-            read=partial(_read_with, "json_lines"),
-        ),
-        Reader(
-            name="parquet",
-            summary="Apache Parquet.",
-            suffixes=(".parquet",),
-            read=partial(_read_with, "parquet"),
-        ),
+        _plain("csv", "delimited", _TEXT, "Cells parted by commas, semicolons or tabs."),
+        _plain("json", "json_tables", _JSON, "A JSON list of objects, or an object on each line."),
+        _plain("parquet", "parquet", _PARQUET, "Apache Parquet."),
+        _plain("xlsx", "workbook", _WORKBOOK, "An Excel workbook."),
+        _export("argilla", _JSON + _PARQUET + _TEXT, "Argilla records, nested or flattened."),
+        _export("inspect", (".json", ".eval"), "An Inspect AI log."),
+        _export("judge-bench", (".json",), "A JUDGE-BENCH data set."),
+        _export("label-studio", _JSON, "Label Studio's JSON export."),
+        _export("label-studio-csv", _TEXT + _WORKBOOK + _JSON, "Label Studio's CSV or JSON-MIN."),
+        _export("mturk", _TEXT + _WORKBOOK, "A Mechanical Turk batch."),
+        _export("promptfoo", _JSON, "promptfoo's results."),
     ]
 
 
-def _read_with(module: str, source: Source) -> Iterable[pl.DataFrame]:
+def _plain(name: str, module: str, suffixes: tuple[str, ...], summary: str) -> Reader:
+    read = partial(_call, module, "read")
+    return Reader(name=name, summary=summary, suffixes=suffixes, read=read)
+
+
+def _export(name: str, suffixes: tuple[str, ...], summary: str) -> Reader:
+    module = f"exports.{name.replace('-', '_')}"
+    read, recognises = partial(_call, module, "read"), partial(_call, module, "recognises")
+    return Reader(name=name, summary=summary, suffixes=suffixes, read=read, recognises=recognises)
+
+
+def _call(module: str, function: str, source: Source) -> Any:
     """Imports the reader on use, as each needs polars."""
-    yield from import_module(f"{__name__}.{module}").read(source)
+    return getattr(import_module(f"{__name__}.{module}"), function)(source)
+
+
+def is_json(source: Source) -> bool:
+    return source.path.suffix.lower() in _JSON
+
+
+def plain_sheets(source: Source) -> Any:
+    """The file as an ordinary table, for an export that comes in several formats."""
+    modules = {_JSON: "json_tables", _WORKBOOK: "workbook", _PARQUET: "parquet"}
+    suffix = source.path.suffix.lower()
+    module = next((name for suffixes, name in modules.items() if suffix in suffixes), "delimited")
+    return _call(module, "read", source)

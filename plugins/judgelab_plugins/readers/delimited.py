@@ -1,93 +1,86 @@
 """CSV and its relatives, as spreadsheets and people write them."""
 
 import csv
-from collections.abc import Iterator
-from itertools import islice, zip_longest
-from typing import TextIO
+import io
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 
 import polars as pl
 
-from judgelab.sdk import ROW, InputError, Source, quoted
+from judgelab.sdk import ROW, InputError, Sheet, Source, limits
 from judgelab_plugins.formula_guard import unguarded
+from judgelab_plugins.readers import grid
+from judgelab_plugins.readers.delimited_rows import Dialect, body_frames
+from judgelab_plugins.readers.header import ROWS_SEARCHED, Header, find_header
 
 _DELIMITERS = ",;\t|"
-_ROWS_SEARCHED_FOR_THE_HEADER = 50
-_ROWS_IN_A_BATCH = 20_000
-_LONGEST_FIELD = 2**27
+_CHARACTERS_SEARCHED = 500_000
+_OWN_EXPORT = {"item_id", "judge", "criterion", "status", "score"}
+_QUOTE_IT = "Add the heading, or put quotes around the cell that holds the delimiter."
 
 
-def read(source: Source) -> Iterator[pl.DataFrame]:
-    csv.field_size_limit(_LONGEST_FIELD)
-    # Line ends inside cells are normalised too, so a file saved on Windows gives the same prompts.
+def read(source: Source) -> list[Sheet]:
+    return [source.once(_sheet)]
+
+
+def _sheet(source: Source) -> Sheet:
+    csv.field_size_limit(limits.CHARACTERS.most)
+    dialect, header = _layout(source)
+    width, ours = len(header.headings), _OWN_EXPORT.issubset(header.headings)
+    # Line ends inside cells are normalised, so that a file saved on Windows gives the same prompts.
+    with source.path.open(encoding=source.encoding, newline="" if ours else None) as file:
+        body = grid.stacked(body_frames(file, dialect, header, source.name), width)
+    problem = f"is in a column without a heading. {_QUOTE_IT}"
+    grid.refuse_rows(grid.unheaded_cells(body, header), source.name, problem)
+    _refuse_shifted_rows(body, width, source.name)
+    sheet = grid.headed(body, header, source.name)
+    return replace(sheet, frame=unguarded(sheet.frame)) if ours else sheet
+
+
+def _layout(source: Source) -> tuple[Dialect, Header]:
+    """The delimiter under which the file has an id's heading, and then the most headings."""
     with source.path.open(encoding=source.encoding) as file:
-        delimiter, header_row = _layout(file, source)
-        rows = islice(_numbered_rows(file, delimiter, source), header_row - 1, None)
-        _, headings = next(rows, (0, []))
-        while True:
-            batch = list(islice(rows, _ROWS_IN_A_BATCH))
-            frame = _frame(batch, headings, source)
-            if delimiter != ",":
-                frame = frame.with_columns(_with_decimal_points(frame, source))
-            yield unguarded(frame) if source.table == "judgments" else frame
-            if len(batch) < _ROWS_IN_A_BATCH:
-                return
+        head = file.read(_CHARACTERS_SEARCHED)
+    _refuse_what_is_no_table(head, source)
+    layouts = [_layout_under(delimiter, head, source) for delimiter in _DELIMITERS]
+    return max(layouts, key=lambda each: (each[1].has_id, len(each[1].headings)))
 
 
-def _layout(file: TextIO, source: Source) -> tuple[str, int]:
-    """The delimiter under which a row has the expected heading, and that row's number."""
-    found = []
-    for delimiter in _DELIMITERS:
-        file.seek(0)
-        rows = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
-        for number, cells in enumerate(islice(rows, _ROWS_SEARCHED_FOR_THE_HEADER), start=1):
-            if source.is_header(cells):
-                found.append((delimiter, number))
-                break
-        if found and found[-1][1] == 1:
-            break
-    file.seek(0)
-    return min(found, key=lambda layout: layout[1], default=(",", 1))
+def _refuse_what_is_no_table(head: str, source: Source) -> None:
+    if "\0" in head.partition("\n")[0]:
+        raise UnicodeError  # UTF-16 without its mark decodes as UTF-8, with a NUL in every pair
+    if head.lstrip().startswith("```"):
+        raise InputError(f"{source.name}: begins with a code fence. Remove the lines with ```.")
+    if head.lstrip().lower().startswith(("<!doctype html", "<html")):
+        raise InputError(f"{source.name}: is a web page, not a table. Use its download instead.")
 
 
-def _numbered_rows(file: TextIO, delimiter: str, source: Source) -> Iterator[tuple[int, list[str]]]:
-    """Rows are numbered as a spreadsheet shows them: a cell of several lines is in one row."""
-    number = 0
-    try:
-        rows = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-        for number, cells in enumerate(rows, start=1):
-            yield number, cells
-    except csv.Error as error:
-        raise InputError(
-            f"{source.path.name}, row {number + 1}: a quoted cell is malformed ({error}). "
-            'End it with ", and write a quote inside it as "".'
-        ) from error
+def _layout_under(delimiter: str, head: str, source: Source) -> tuple[Dialect, Header]:
+    rows = _first_rows(head, Dialect(delimiter, spaced=True))
+    header = find_header([row[: limits.COLUMNS.most + 1] for row in rows], source)
+    # Spaces after the delimiter are padding only if the headings have them: code begins with some.
+    tight = _first_rows(head, Dialect(delimiter, spaced=False))[header.last_row - 1 :]
+    spaced = bool(tight) and any(cell.startswith(" ") for cell in tight[0][1:])
+    return Dialect(delimiter, spaced=spaced), header
 
 
-def _frame(batch: list[tuple[int, list[str]]], headings: list[str], source: Source) -> pl.DataFrame:
-    numbers = [number for number, _ in batch]
-    columns = list(zip_longest(headings, *(cells for _, cells in batch), fillvalue=""))
-    named: dict[str, pl.Series] = {}
-    for position, (heading, *cells) in enumerate(columns):
-        if heading in named:
-            raise InputError(
-                f"{source.path.name}: two columns are headed {quoted(heading)}. Rename one."
-            )
-        if heading.strip():
-            named[heading] = pl.Series(cells, dtype=pl.String)
-        elif position and (stray := next((i for i, c in enumerate(cells) if c.strip()), -1)) >= 0:
-            # An unnamed first column is the index that pandas and R write.
-            raise InputError(
-                f"{source.path.name}, row {numbers[stray]}: {quoted(cells[stray])} is in a column "
-                "without a heading. Add the heading, or quote the cell that holds the delimiter."
-            )
-    return pl.DataFrame({**named, ROW: pl.Series(numbers, dtype=pl.Int64)})
+def _first_rows(head: str, dialect: Dialect) -> list[list[str]]:
+    reader = csv.reader(
+        io.StringIO(head), delimiter=dialect.delimiter, skipinitialspace=dialect.spaced
+    )
+    with suppress(csv.Error):
+        return list(islice(reader, ROWS_SEARCHED))
+    return []
 
 
-def _with_decimal_points(frame: pl.DataFrame, source: Source) -> list[pl.Expr]:
-    """Where the comma parts no cells, it is the decimal mark of the columns that hold numbers."""
-    numeric = {"score", "expected", "cost_usd", "latency_s", "probabilities"}
-    return [
-        pl.col(name).str.replace(r"^(\s*[+-]?\d+),(\d+([eE][+-]?\d+)?\s*)$", "$1.$2")
-        for name in frame.columns
-        if source.table != "items" and name.strip().lower() in numeric
-    ]
+def _refuse_shifted_rows(body: pl.DataFrame, width: int, place: str) -> None:
+    """An unquoted delimiter pushes a row's cells along, unseen if its last cell was empty."""
+    if grid.BEYOND not in body or not width:
+        return
+    last, longer = str(width - 1), pl.col(grid.BEYOND).is_not_null()
+    has_text = pl.any_horizontal(grid.filled(str(position)) for position in range(width))
+    if not body.filter(~longer & has_text & ~grid.filled(last)).is_empty():
+        shifted = body.filter(longer & grid.filled(last)).select(ROW, last)
+        problem = "ends a row with more cells than there are headings. Remove the last delimiter, "
+        grid.refuse_rows(shifted, place, problem + "or put quotes around the cell that holds one.")

@@ -1,17 +1,25 @@
 """Parquet."""
 
-from collections.abc import Iterator
-
 import polars as pl
 
-from judgelab.sdk import ROW, InputError, Source
+from judgelab.sdk import InputError, Sheet, Source
+from judgelab_plugins.readers.grid import check_size
+
+_PANDAS_INDEX = "__index_level_0__"
 
 
-def read(source: Source) -> Iterator[pl.DataFrame]:
+def read(source: Source) -> list[Sheet]:
+    return [source.once(_sheet)]
+
+
+def _sheet(source: Source) -> Sheet:
     try:
+        scan = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
+        # From the footer alone: a small file can hold billions of equal rows.
+        check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), source.name)
         frame = pl.read_parquet(source.path, glob=False, hive_partitioning=False)
     except pl.exceptions.PolarsError as error:
         raise InputError(
-            f"{source.path.name}: is not a whole Parquet file ({error}). Export it again."
+            f"{source.name}: is not a whole Parquet file ({error}). Export it again."
         ) from error
-    yield frame.with_row_index(ROW, offset=1)
+    return Sheet(frame=frame.drop(_PANDAS_INDEX, strict=False))

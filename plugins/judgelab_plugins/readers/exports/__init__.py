@@ -1,0 +1,1 @@
+"""Other tools' exports. Each module has `recognises` and `read`."""

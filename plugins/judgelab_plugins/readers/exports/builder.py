@@ -1,0 +1,77 @@
+"""Gathers an export's items, labels and judgments, and counts what is left out of each."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from judgelab.sdk import InputError, Sheet, Source, quoted, suggest
+from judgelab_plugins.readers.json_tables import frame_of
+from judgelab_plugins.readers.json_values import Record
+
+Table = Literal["items", "labels", "judgments"]
+
+
+class Export:
+    def __init__(self, source: Source, *tables: Table) -> None:
+        self._source = source
+        self._rows: dict[Table, list[tuple[int, Record]]] = {table: [] for table in tables}
+        self._counts: dict[Table, Counter[str]] = defaultdict(Counter)
+        self.criteria: dict[str, dict[str, Any]] = {}
+
+    def add(self, table: Table, row: int, item_id: object, cells: Mapping[str, Any]) -> None:
+        self._rows[table].append((row, {**cells, "item_id": item_id}))
+
+    def add_item(self, row: int, item_id: object, fields: Mapping[str, Any]) -> None:
+        """An item's id is no field of it, under whichever heading it came."""
+        ids = self._source.id_headings(fields)
+        is_id = {name for name in ids if fields[name] == item_id}
+        self.add("items", row, item_id, {k: v for k, v in fields.items() if k not in is_id})
+
+    def count(self, table: Table, what: str, times: int = 1) -> None:
+        self._counts[table][what] += times
+
+    def named_ids(self, fields: Sequence[Record]) -> list[Any] | None:
+        """The ids under `item_id` in the user's own data, or under the study's name for it."""
+        source = self._source
+        wanted, names = source.id_column or "item_id", _names_in(fields)
+        # The study may spell it with the tool's prefix, as in MTurk's `Input.ticket`.
+        for spelling in (wanted, wanted.partition(".")[2] or wanted):
+            for name in replace(source, id_column=spelling).id_headings(names):
+                return [each.get(name) for each in fields]
+        if source.id_column not in (None, "id", "HITId", "testIdx"):
+            remedy = suggest(wanted, names)
+            raise InputError(f"{source.name}: its items have no {quoted(wanted)}. {remedy}")
+        return None
+
+    def ids(self, fields: Sequence[Record], tools: Sequence[Any], what: str) -> list[Any]:
+        """The ids in the user's own data, else those that the tool made up, which a note says."""
+        if (named := self.named_ids(fields)) is not None:
+            return named
+        for name in self._source.id_headings(_names_in(fields)):
+            own = [each.get(name) for each in fields]
+            if None not in own and len(set(map(str, own))) == len(set(tools)):
+                return own
+        for table in self._rows.keys() - {"items"}:
+            self.count(table, f"Items known by {what}, having no item_id", len(set(tools)))
+        return list(tools)
+
+    def sheets(self) -> list[Sheet]:
+        return [
+            Sheet(
+                frame=frame_of(rows, self._source.name),
+                table=table,
+                notes=tuple(f"{what}: {n:,}." for what, n in self._counts[table].items() if n),
+                criteria=self.criteria if table == "labels" else {},
+            )
+            for table, rows in self._rows.items()
+        ]
+
+
+def _names_in(records: Sequence[Record]) -> list[str]:
+    return list(dict.fromkeys(name for record in records for name in record))
+
+
+def only(value: Any) -> Any:
+    """A list's one member. A longer list stays one, and is then refused as off the scale."""
+    return (value[0] if value else None) if isinstance(value, list) and len(value) < 2 else value

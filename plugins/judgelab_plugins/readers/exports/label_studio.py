@@ -1,0 +1,59 @@
+"""Label Studio's JSON export: a task for each item, with its annotations."""
+
+from collections import defaultdict
+from typing import Any
+
+from judgelab.sdk import Sheet, Source
+from judgelab_plugins.readers import json_values
+from judgelab_plugins.readers.exports.builder import Export, only
+from judgelab_plugins.readers.json_values import Record
+
+_ANSWER_KEYS = ("choices", "rating", "number", "selected", "taxonomy")
+
+
+def recognises(source: Source) -> bool:
+    task = json_values.first_record(source)
+    has_work = not {"annotations", "completions", "predictions"}.isdisjoint(task)
+    return isinstance(task.get("data"), dict) and has_work
+
+
+def read(source: Source) -> list[Sheet]:
+    tasks, export = json_values.records(source), Export(source, "items", "labels")
+    task_ids = [task.get("id", row) for row, task in tasks]
+    ids = export.ids([task["data"] for _, task in tasks], task_ids, "their task's id")
+    for (row, task), item_id in zip(tasks, ids, strict=True):
+        export.add_item(row, item_id, task["data"])
+        export.count("labels", "Predictions, left out", len(task.get("predictions") or ()))
+        export.count("labels", "Drafts, left out", len(task.get("drafts") or ()))
+        for annotation in task.get("annotations") or task.get("completions") or ():
+            _add_annotation(export, row, item_id, annotation)
+    return export.sheets()
+
+
+def answer_in(value: Record) -> Any:
+    """What a control's value says, or the whole value for a kind that is no score."""
+    answer = only(next((value[key] for key in _ANSWER_KEYS if key in value), value))
+    return answer[-1] if "taxonomy" in value and answer and isinstance(answer[-1], str) else answer
+
+
+def _add_annotation(export: Export, row: int, item_id: object, annotation: Record) -> None:
+    if annotation.get("was_cancelled") or annotation.get("skipped"):
+        export.count("labels", "Cancelled annotations, left out")
+        return
+    results = annotation.get("result") or ()
+    export.count("labels", "Empty annotations, left out", not results)
+    answers = defaultdict(list)
+    for result in results:
+        value = result.get("value") or {}
+        if "from_name" in result and not value.keys().isdisjoint(_ANSWER_KEYS):
+            answers[result["from_name"]].append(answer_in(value))
+        else:
+            export.count("labels", "Text and region results, left out")
+    for name, given in answers.items():
+        cells = {"rater": _rater(annotation), "criterion": name, "score": only(given)}
+        export.add("labels", row, item_id, cells)
+
+
+def _rater(annotation: Record) -> object:
+    who = annotation.get("completed_by")
+    return who.get("email") or who.get("id") if isinstance(who, dict) else who
