@@ -6,6 +6,7 @@ import os
 import click
 
 from judgelab import __version__
+from judgelab.cli.check import check
 from judgelab.cli.compare import compare
 from judgelab.cli.gate import gate
 from judgelab.cli.init import init
@@ -15,7 +16,7 @@ from judgelab.cli.runs import runs
 
 
 @click.group(
-    commands=[demo, init, run, compare, gate, runs, plugins],
+    commands=[demo, init, check, run, compare, gate, runs, plugins],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="judgelab")

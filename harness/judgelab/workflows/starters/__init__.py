@@ -10,18 +10,18 @@ _HERE = Path(__file__).parent
 
 
 def write_demo(folder: Path) -> Path:
-    return _write(folder, {**_files_in(_HERE / "demo"), **simulated_files()})
+    return write_study(folder, {**_files_in(_HERE / "demo"), **simulated_files()})
 
 
 def write_starter(folder: Path) -> Path:
-    return _write(folder, _files_in(_HERE / "init"))
+    return write_study(folder, _files_in(_HERE / "init"))
 
 
 def _files_in(folder: Path) -> dict[str, str]:
     return {path.name: path.read_text(encoding="utf-8") for path in sorted(folder.iterdir())}
 
 
-def _write(folder: Path, files: Mapping[str, str]) -> Path:
+def write_study(folder: Path, files: Mapping[str, str]) -> Path:
     """Returns the study file. Writes nothing if that would replace someone's work."""
     contents = {folder / name: text.encode() for name, text in files.items()}
     if taken := [
