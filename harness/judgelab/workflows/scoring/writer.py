@@ -64,14 +64,20 @@ class ReplyWriter:
 
     def _run(self) -> None:
         try:
-            while not self._closing.wait(self._saved_until + _INTERVAL_S - time.monotonic()):
-                self._save()
-            self._save()
+            has_more = True
+            while has_more:
+                # Opening the file costs five times a save, so two saves share an opening. Other
+                # processes get the half-second that follows.
+                with self._store.held():
+                    has_more = self._save_when_due() and self._save_when_due()
         except Exception as error:
             self._error = error
 
-    def _save(self) -> None:
+    def _save_when_due(self) -> bool:
+        """False once it has saved the last replies."""
+        is_last = self._closing.wait(self._saved_until + _INTERVAL_S - time.monotonic())
         started = time.monotonic()
         if batch := [self._unsaved.popleft() for _ in range(len(self._unsaved))]:
             save_replies(self._store, batch)
         self._saved_until = started
+        return not is_last
