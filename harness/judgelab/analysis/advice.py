@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from judgelab.analysis.verdicts import Grade
+from judgelab.analysis.weak_strata import WARNING_FLAGS
 from judgelab.model.errors import quoted
 from judgelab.model.result import Row
 
@@ -47,9 +48,7 @@ def _severity(row: Row) -> int:
 
 def _flagged(tables: Tables, judge: str) -> list[Row]:
     rows = (row for row in tables["weak_strata"] if row["judge"] == judge)
-    return sorted(
-        (r for r in rows if r["flag"] in ("weak", "failing")), key=lambda r: r["p_adjusted"]
-    )
+    return sorted((r for r in rows if r["flag"] in WARNING_FLAGS), key=lambda r: r["p_adjusted"])
 
 
 def _standing(tables: Tables, judge: Row) -> tuple[int, bool, float]:
@@ -72,11 +71,8 @@ def _choice(tables: Tables, rows: Sequence[Row], worst: Row, margin: float) -> s
     }[worst["verdict"]]
     cheapest = {row["cheapest_near_best"] for row in tables["criteria"]}
     if len(cheapest) == 1 and (cheap := cheapest.pop()) and len(tables["judges"]) > 1:
-        caveat = ", but has a weak stratum" if _flagged(tables, cheap) else ""
-        subject = "It" if cheap == judge else cheap
-        return (
-            f"{choice} {subject} is the cheapest judge shown within {margin:g} of the best{caveat}."
-        )
+        caveat = ", which has a weak stratum" if _flagged(tables, cheap) else ""
+        return f"{choice} Cheapest within {margin:g} of the best: {cheap}{caveat}."
     return choice
 
 
@@ -92,9 +88,10 @@ def _certainty(tables: Tables, judge: str, ranked: int) -> str:
                 row["better"]
             )
     groups = {
-        "clearly beats {}": [o for o, w in winners.items() if judge in w and o not in w],
+        "clearly beats {}": [o for o, w in winners.items() if w == {judge}],
+        "beats {} on some criteria": [o for o, w in winners.items() if w == {judge, None}],
         "cannot be told from {}": [o for o, w in winners.items() if w == {None}],
-        "trails {} on some criterion": [o for o, w in winners.items() if o in w],
+        "trails {} on some criteria": [o for o, w in winners.items() if o in w],
     }
     parts = [text.format(_listed(others)) for text, others in groups.items() if others]
     shaky = [r for r in tables["sensitivity"] if r["judge"] == judge and r["rank_then"] > r["rank"]]
@@ -112,7 +109,7 @@ def _weakness(tables: Tables, judge: str) -> str:
     if "ok" not in flags:
         return "Unknown: every stratum has too few items."
     unexamined = "; some have too few items to tell" if "too few" in flags else ""
-    return f"No stratum stands out for it{unexamined}."
+    return f"It has no weak stratum{unexamined}."
 
 
 def _next_step(tables: Tables, worst: Row) -> str:

@@ -13,7 +13,7 @@ from judgelab.analysis.evidence import Evidence
 from judgelab.analysis.false_flags import false_flag_rows
 from judgelab.analysis.floor import floor_rows
 from judgelab.analysis.grids import Grid, grid_rows
-from judgelab.analysis.leaderboard import cheapest_near_best, leaderboard_row
+from judgelab.analysis.leaderboard import cheapest_near_best, leaderboard_row, mark_weak_strata
 from judgelab.analysis.ranks import places, rank_intervals
 from judgelab.analysis.raters import Reliability, rater_rows
 from judgelab.analysis.sensitivity import sensitivity_rows
@@ -54,6 +54,7 @@ def calibrate(
             tables["grid_effects"] += grid_rows(bench, name, grid)
         progress(next(done), steps)
     tables["weak_strata"] += weak_strata_rows(strata_tests)
+    mark_weak_strata(tables["leaderboard"], tables["weak_strata"])
     tables["judges"] += _judge_rows(evidence, tables["leaderboard"])
     return tables
 

@@ -70,7 +70,7 @@ def _against_threshold(bench: Bench, judge: str, metric: Metric, scope: Scope, l
 def _against_rival(bench: Bench, gate: Gate, rival: str, metric: Metric) -> Row:
     paired = bench.paired([gate.judge, rival], [metric], bench.design.whole)[metric.name]
     own, other = paired.estimates
-    row = _row(bench, f"lead over {rival}", metric.name, -gate.margin, paired.items)
+    row = _row(bench, f"lead over {rival}", metric.name, 0.0 - gate.margin, paired.items)
     if not (own.jackknife and other.jackknife):
         return row | {"note": own.undefined or other.undefined or "there is only one cluster"}
     lead = advantage(metric, own.jackknife, other.jackknife)

@@ -8,6 +8,7 @@ from judgelab.analysis.floor import raw_and_chance
 from judgelab.analysis.ranks import Rank
 from judgelab.analysis.usage import Usage
 from judgelab.analysis.verdicts import Case, decide
+from judgelab.analysis.weak_strata import WARNING_FLAGS
 from judgelab.model.result import Row
 
 
@@ -26,6 +27,7 @@ def leaderboard_row(case: Case, rank: Rank | None, usage: Usage) -> Row:
         "reason": verdict.reason,
         "fault": verdict.fault,
         "more_labels": verdict.more_labels,
+        "weak_strata": [],
         "value": estimate.value,
         "low": estimate.low,
         "high": estimate.high,
@@ -36,6 +38,18 @@ def leaderboard_row(case: Case, rank: Rank | None, usage: Usage) -> Row:
         "cost_per_1000_usd": usage.cost_per_1000_usd,
         "latency_s": usage.latency_s,
     }
+
+
+def mark_weak_strata(leaderboard: list[Row], strata: Iterable[Row]) -> None:
+    """A verdict is about the whole set, so it must say when a stratum is an exception."""
+    rows = {(row["judge"], row["criterion"]): row for row in leaderboard}
+    for stratum in strata:
+        if stratum["flag"] in WARNING_FLAGS:
+            rows[stratum["judge"], stratum["criterion"]]["weak_strata"].append(stratum["stratum"])
+    for row in leaderboard:
+        if weak := row["weak_strata"]:
+            others = f" and {len(weak) - 1} more" if len(weak) > 1 else ""
+            row["reason"] = f"{row['reason'][:-1]}; it does worse on {weak[0]}{others}."
 
 
 def cheapest_near_best(

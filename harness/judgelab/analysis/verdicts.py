@@ -86,7 +86,7 @@ def _graded(case: Case) -> Verdict:
     clears_use, audit = worst > merit(metric, limits.use), merit(metric, limits.audit)
     if (clears_use or case.matches_a_human) and case.coverage >= limits.coverage:
         how = "agrees with the raters" if clears_use else "is as close to the raters as one of them"
-        return Verdict(Grade.USE, f"It {how}, and nothing is at fault")
+        return Verdict(Grade.USE, f"It {how}, and nothing is at fault overall")
     if clears_use:
         reason = f"The judge is at fault: it agrees, but scored only {floor(100 * case.coverage)}%"
         return Verdict(Grade.AUDIT, reason, "judge")

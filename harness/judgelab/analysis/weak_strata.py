@@ -12,6 +12,8 @@ from judgelab.stats.arrays import Floats, Ints, add_up
 from judgelab.stats.excess_loss import Excess, ExcessLoss
 from judgelab.stats.inference import ALPHA, holm
 
+WARNING_FLAGS = ("weak", "failing")
+
 _SMALLEST_EXCESS = 0.02  # of the scale's range; with enough labels, anything is significant
 _CONTINUOUS_BANDS = 10
 

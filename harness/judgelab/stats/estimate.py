@@ -15,6 +15,7 @@ from judgelab.stats.sample import Sample
 from judgelab.stats.undefined import Undefined
 
 _SPARSE_BELOW = 10  # influential units
+_ONE_UNIT = 1.5
 _FEWEST_UNITS_FOR_A_FIRM_INTERVAL = 10
 
 
@@ -137,7 +138,9 @@ def _widened(estimate: Estimate, draws: Floats, lopsided: bool) -> Estimate:
         # A judge that caught none of three rare items has a kappa that no deletion moves. Taken
         # at its word, that names a false winner in four of ten studies with 95/5 labels.
         reach = max(drawn_high - jackknife.value, jackknife.value - drawn_low)
-        hidden = (reach / critical_t(math.inf)) ** 2 - jackknife.variance
+        # What rests on a single unit would cancel in a difference, so it is no credit.
+        known = jackknife.variance if jackknife.influential_units > _ONE_UNIT else 0.0
+        hidden = (reach / critical_t(math.inf)) ** 2 - known
         jackknife = replace(jackknife, hidden_variance=max(hidden, 0.0))
     return replace(
         estimate, low=min(low, drawn_low), high=max(high, drawn_high), jackknife=jackknife

@@ -67,5 +67,6 @@ def weighted_sum(terms: Sequence[tuple[float, Jackknife]]) -> Jackknife:
         units=present,
         deviations=add_up(units, deviations)[present],
         folds=folds,
-        hidden_variance=sum(weight**2 * part.hidden_variance for weight, part in terms),
+        # Not squared: the terms of a mean miss the same unseen items, so that does not average out.
+        hidden_variance=sum(abs(weight) * part.hidden_variance for weight, part in terms),
     )

@@ -5,11 +5,13 @@ from dataclasses import asdict, dataclass
 import polars as pl
 
 from judgelab.analysis.evidence import Evidence
+from judgelab.ingest.items import sides_of
 from judgelab.model.result import RESULT_FORMAT, Row
-from judgelab.model.tables import JUDGMENTS, Items
+from judgelab.model.tables import JUDGMENTS, Items, conform
 from judgelab.store.database import Store
 from judgelab.workflows.loading import OpenStudy
 from judgelab.workflows.observer import Observer
+from judgelab.workflows.roster import Setting
 from judgelab.workflows.scoring import Job, score
 
 
@@ -24,7 +26,7 @@ def job_for(opened: OpenStudy) -> Job:
     """Labelled items go first, so that a run that stops early has spent on what it can measure."""
     setting = opened.setting
     labelled = pl.col("item_id").is_in(setting.labels["item_id"].unique().implode())
-    frame = setting.items.frame.select(pl.col("item_id"), *_shown_columns(opened))
+    frame = _shown(setting)
     frame = (
         frame.filter(labelled) if setting.study.only_labelled else frame.sort(~labelled, "item_id")
     )
@@ -76,12 +78,7 @@ def unlabelled_note(opened: OpenStudy) -> str | None:
     )
 
 
-def _shown_columns(opened: OpenStudy) -> list[pl.Series]:
-    """A study of mocks alone may lack a pairwise criterion's sides, which then are empty."""
-    frame = opened.setting.items.frame
-    empty = pl.Series([None] * frame.height, dtype=pl.String)
-    return [
-        frame.get_column(name, default=empty).alias(name)
-        for name in opened.setting.fields
-        if name != "item_id"
-    ]
+def _shown(setting: Setting) -> pl.DataFrame:
+    """A study of mocks alone may lack a pairwise criterion's sides, which are then empty."""
+    names = ["item_id", *setting.fields, *sides_of(setting.rubric)]
+    return conform(setting.items.frame, dict.fromkeys(names, pl.String))

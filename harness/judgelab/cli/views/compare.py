@@ -21,7 +21,7 @@ def show_comparison(document: Document, *, detail: bool) -> None:
         console.print()
         _show_criterion(console, document, criterion, detail)
     console.print()
-    more = "" if detail else "Strata with no clear difference are left out. More: --detail"
+    more = "" if detail else "Every stratum: --detail"
     console.print(styled(f"{calls_line(document)}{more}", "dim"))
 
 
@@ -35,11 +35,12 @@ def _show_criterion(
         styled(name, "bold") + styled(f": {_conclusion(overall)}{_coverage(criterion)}", "not bold")
     )
     shown = [
-        r
-        for r in rows
-        if detail or not r["stratum"] or (r["better"] and r["metric"] == overall["metric"])
+        row
+        for metric in dict.fromkeys(row["metric"] for row in rows)
+        for row in where(rows, metric=metric)
+        if detail or not row["stratum"] or (row["better"] and metric == overall["metric"])
     ]
-    headings = ["stratum", "metric", ">n", ">A", ">B", "A minus B", ">p", ">Holm", "better"]
+    headings = ["metric, stratum", ">n", ">A", ">B", "A minus B", ">p", ">Holm", "better"]
     console.print(text.table(headings, map(_cells, shown)))
     items = where(document["differences"], criterion=name)[
         : None if detail else _ITEMS_ON_THE_FIRST_SCREEN
@@ -54,8 +55,7 @@ def _show_criterion(
 def _cells(row: Document) -> list[str]:
     winner = {row["a"]: "A", row["b"]: "B", None: "too few" if row["too_few"] else ""}
     return [
-        row["stratum"] or "all",
-        row["metric"],
+        f"  {row['stratum']}" if row["stratum"] else row["metric"],
         f"{row['n']:,}",
         number(row["value_a"]),
         number(row["value_b"]),

@@ -6,13 +6,14 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from judgelab.analysis.weak_strata import WARNING_FLAGS
 from judgelab.cli.views import text
 from judgelab.cli.views.detail import show_detail
 from judgelab.cli.views.frame import calls_line, show_warnings
 from judgelab.cli.views.text import Document, counted, number, percent, styled, where
 
 _MOST_WEAK_LINES = 3
-_ADVICE = {"choice": "Answer", "certainty": "How sure", "weakness": "Fails", "next": "Next"}
+_ADVICE = {"choice": "Answer", "certainty": "How sure", "weakness": "Caveat", "next": "Next"}
 
 
 def show_run(document: Document, *, detail: bool, folder: Path | None) -> None:
@@ -81,7 +82,7 @@ def _show_board(console: Console, document: Document, criterion: Document) -> No
             text.NONE
             if row["latency_s"] is None or row["latency_s"] < 0.005
             else f"{row['latency_s']:.2g}s",
-            text.coloured(row["verdict"]),
+            text.coloured(row["verdict"]) + ("*" if row["weak_strata"] else ""),
         ]
         for row in where(document["leaderboard"], criterion=name)
     ]
@@ -108,12 +109,12 @@ def _raw_and_chance(row: Document) -> str:
 
 
 def _weak_lines(document: Document) -> Iterator[tuple[str, str]]:
-    flagged = [row for row in document["weak_strata"] if row["flag"] in ("weak", "failing")]
+    flagged = [row for row in document["weak_strata"] if row["flag"] in WARNING_FLAGS]
     worst: dict[tuple[str, str], Document] = {}
     for row in sorted(flagged, key=lambda row: row["p_adjusted"]):
         worst.setdefault((row["judge"], row["stratum"]), row)
     for index, row in enumerate(list(worst.values())[:_MOST_WEAK_LINES]):
-        yield "" if index else "Weak", _weakness(document, row)
+        yield "" if index else "* Weak", _weakness(document, row)
     if len(worst) > _MOST_WEAK_LINES:
         yield "", f"And {len(worst) - _MOST_WEAK_LINES:,} more."
 
