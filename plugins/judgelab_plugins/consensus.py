@@ -3,6 +3,7 @@
 import numpy as np
 
 from judgelab.sdk import NUMERIC_SCALES, Consensus, ConsensusRule, Floats, Ratings, hookimpl, ratio
+from judgelab_plugins.dawid_skene import posteriors
 
 _DIGITS = 12
 
@@ -11,7 +12,7 @@ _DIGITS = 12
 def judgelab_consensus_rules() -> list[ConsensusRule]:
     return [
         ConsensusRule(name=rule.__name__, summary=rule.__doc__ or "", compute=rule)
-        for rule in (auto, mean, median, majority)
+        for rule in (auto, mean, median, majority, dawid_skene)
     ]
 
 
@@ -47,8 +48,18 @@ def majority(ratings: Ratings) -> Consensus:
     """The commonest level; levels that tie share the item."""
     if not ratings.criterion.levels:
         return median(ratings)
-    counts = ratings.counts
-    winners = ((counts == counts.max(axis=1, keepdims=True)) & (counts > 0)).astype(np.float64)
+    return _strongest(ratings.counts, ratings)
+
+
+def dawid_skene(ratings: Ratings) -> Consensus:
+    """The likeliest level, with each rater trusted as far as they prove reliable."""
+    if not ratings.criterion.levels:
+        return auto(ratings)
+    return _strongest(posteriors(ratings).round(9), ratings)
+
+
+def _strongest(support: Floats, ratings: Ratings) -> Consensus:
+    winners = ((support == support.max(axis=1, keepdims=True)) & (support > 0)).astype(np.float64)
     values = ratio(winners @ np.asarray(ratings.criterion.values), winners.sum(axis=1))
     return Consensus(_rounded(values, ratings), _shared(winners))
 

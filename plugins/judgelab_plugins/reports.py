@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from judgelab.sdk import Report, Result, hookimpl
+from judgelab.sdk import Report, Result, guarded, hookimpl
 
 _ROWS_AT_ONCE = 200_000
 
@@ -31,8 +31,6 @@ def _write_result(result: Result, path: Path) -> None:
 
 
 def _write_judgments(result: Result, path: Path) -> None:
-    from judgelab_plugins.formula_guard import guarded
-
     with path.open("wb") as file:
         result.judgments.clear().write_csv(file)
         for rows in result.judgments.iter_slices(_ROWS_AT_ONCE):

@@ -35,6 +35,8 @@ class Study(AnalysisSettings):
     rubric: str = Field(min_length=1)
     judges: Annotated[tuple[dict[str, Any], ...], BeforeValidator(lambda value: value or ())] = ()
     """Each entry is checked later, against the options of its own type."""
+    sample: str | None = None
+    """The file of the sample that was labelled, whose probabilities weight every estimate."""
     strata: Names = ()
     metrics: Names = ()
     plugins: Names = ()

@@ -20,6 +20,8 @@ LABELS = pl.Schema(
         "score": pl.String,
         "round": pl.Int32,
         "role": pl.String,
+        "rubric_version": pl.String,
+        "note": pl.String,
     }
 )
 

@@ -13,7 +13,16 @@ import pluggy
 from judgelab.model.errors import InputError, quoted
 from judgelab.model.hashing import hash_json
 from judgelab.registry.catalog import Catalog
-from judgelab.sdk import ConsensusRule, JudgeType, Metric, RaterMetric, Reader, Report, ShippedFile
+from judgelab.sdk import (
+    ConsensusRule,
+    JudgeType,
+    Metric,
+    RaterMetric,
+    Reader,
+    Report,
+    Sampler,
+    ShippedFile,
+)
 from judgelab.sdk import hooks as specs
 
 
@@ -25,6 +34,7 @@ class Registry:
         self.metrics = Catalog[Metric]("metric", Metric)
         self.rater_metrics = Catalog[RaterMetric]("rater metric", RaterMetric)
         self.consensus_rules = Catalog[ConsensusRule]("consensus rule", ConsensusRule)
+        self.samplers = Catalog[Sampler]("sampler", Sampler)
         self.readers = Catalog[Reader]("reader", Reader)
         self.reports = Catalog[Report]("report", Report)
         self.rubrics = Catalog[ShippedFile]("rubric", ShippedFile)
@@ -33,6 +43,7 @@ class Registry:
             "judgelab_judges": (self.judges,),
             "judgelab_metrics": (self.metrics, self.rater_metrics),
             "judgelab_consensus_rules": (self.consensus_rules,),
+            "judgelab_samplers": (self.samplers,),
             "judgelab_readers": (self.readers,),
             "judgelab_reports": (self.reports,),
             "judgelab_rubrics": (self.rubrics,),

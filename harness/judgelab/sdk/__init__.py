@@ -3,6 +3,7 @@
 from judgelab.model import limits
 from judgelab.model.calls import CallError, Endpoint, Fault, Forecast, Price, Reply, Request, Task
 from judgelab.model.errors import InputError, quoted, suggest
+from judgelab.model.formula_guard import guarded, unguarded
 from judgelab.model.hashing import hash_json
 from judgelab.model.judgment import Judgment, Status
 from judgelab.model.names import PASSED, ROW
@@ -21,6 +22,7 @@ from judgelab.sdk.judges import (
     RecordedJudge,
     Truth,
 )
+from judgelab.sdk.samplers import Draw, Pool, Sampler, SampleRequest
 from judgelab.stats.arrays import Floats, Ints, ratio
 from judgelab.stats.metric import Metric, RaterMetric
 from judgelab.stats.ratings import Consensus, Ratings
@@ -38,6 +40,7 @@ __all__ = [
     "Consensus",
     "ConsensusRule",
     "Criterion",
+    "Draw",
     "Endpoint",
     "Fault",
     "Floats",
@@ -50,6 +53,7 @@ __all__ = [
     "Judgment",
     "JudgmentFile",
     "Metric",
+    "Pool",
     "Price",
     "Prompt",
     "RaterMetric",
@@ -62,6 +66,8 @@ __all__ = [
     "Request",
     "Result",
     "Rubric",
+    "SampleRequest",
+    "Sampler",
     "Scale",
     "Sheet",
     "ShippedFile",
@@ -71,10 +77,12 @@ __all__ = [
     "Task",
     "Truth",
     "Undefined",
+    "guarded",
     "hash_json",
     "hookimpl",
     "limits",
     "quoted",
     "ratio",
     "suggest",
+    "unguarded",
 ]

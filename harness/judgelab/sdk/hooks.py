@@ -6,6 +6,7 @@ import pluggy
 
 from judgelab.sdk.components import ConsensusRule, Reader, Report, ShippedFile
 from judgelab.sdk.judges import JudgeType
+from judgelab.sdk.samplers import Sampler
 from judgelab.stats.metric import Metric, RaterMetric
 
 hookimpl = pluggy.HookimplMarker("judgelab")
@@ -25,6 +26,11 @@ def judgelab_metrics() -> Iterable[Metric | RaterMetric] | None:
 @_hookspec
 def judgelab_consensus_rules() -> Iterable[ConsensusRule] | None:
     """Ways to turn several ratings of an item into one reference."""
+
+
+@_hookspec
+def judgelab_samplers() -> Iterable[Sampler] | None:
+    """Ways to choose the items that people will label."""
 
 
 @_hookspec

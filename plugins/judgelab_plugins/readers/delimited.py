@@ -8,8 +8,7 @@ from itertools import islice
 
 import polars as pl
 
-from judgelab.sdk import ROW, InputError, Sheet, Source, limits
-from judgelab_plugins.formula_guard import unguarded
+from judgelab.sdk import ROW, InputError, Sheet, Source, limits, unguarded
 from judgelab_plugins.readers import grid
 from judgelab_plugins.readers.delimited_rows import Dialect, body_frames
 from judgelab_plugins.readers.header import ROWS_SEARCHED, Header, find_header

@@ -1,6 +1,11 @@
 """Keeps text that we write to a CSV file from being run as a spreadsheet formula."""
 
-import polars as pl
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # the SDK offers these, and must import nothing heavy
+    import polars as pl
 
 # Apostrophes before the sign are guarded too, so that taking one off always restores the text.
 # Spreadsheets may trim spaces first, and in East Asian locales take the full-width signs as well.
@@ -11,6 +16,8 @@ _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?(e[+-]?\d+)?$"
 
 
 def guarded(frame: pl.DataFrame) -> pl.DataFrame:
+    import polars as pl
+
     text = pl.col(pl.String)
     risky = text.str.contains(_LOOKS_LIKE_A_FORMULA) & ~text.str.contains(_NEGATIVE_NUMBER)
     frame = frame.with_columns(pl.col(pl.Categorical).cast(pl.String))
@@ -19,5 +26,7 @@ def guarded(frame: pl.DataFrame) -> pl.DataFrame:
 
 def unguarded(frame: pl.DataFrame) -> pl.DataFrame:
     """Columns without an apostrophe are not copied."""
+    import polars as pl
+
     touched = (c for c in frame if c.dtype == pl.String and c.str.starts_with("'").any())
     return frame.with_columns(column.str.replace(_GUARDED, "$1") for column in touched)
