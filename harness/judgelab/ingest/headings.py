@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from judgelab.ingest import vocabulary
@@ -38,7 +38,15 @@ class Heading:
 
     @property
     def names_a_quality(self) -> bool:
-        return self.text.endswith("?") or any(map(is_quality, self.words))
+        is_a_question = self.text.endswith("?") and not self.criterion
+        return is_a_question or any(map(is_quality, self.words))
+
+
+def without_derived(headings: Sequence[Heading]) -> list[Heading]:
+    """Without means and the like. Max is a person, unless Min is there too."""
+    has_both = all(any(word in each.words for each in headings) for word in ("min", "max"))
+    derived = vocabulary.DERIVED | ({"min", "max"} if has_both else set())
+    return [each for each in headings if not each.has(derived)]
 
 
 def is_quality(word: str) -> bool:

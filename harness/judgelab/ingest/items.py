@@ -10,6 +10,7 @@ import polars as pl
 
 from judgelab.ingest import rows as check
 from judgelab.ingest import vocabulary
+from judgelab.ingest.context import Context
 from judgelab.ingest.findings import Findings
 from judgelab.ingest.headings import parse_heading
 from judgelab.ingest.rows import FILE
@@ -35,10 +36,12 @@ def sides_of(rubric: Rubric) -> list[str]:
     return [side for criterion in rubric.criteria.values() for side in criterion.sides or ()]
 
 
-def checked_items(sheets: Sequence[ItemSheet], named: Collection[str], findings: Findings) -> Items:
-    """`named` has the squashed names of the fields that the study uses."""
+def checked_items(sheets: Sequence[ItemSheet], context: Context, findings: Findings) -> Items:
     spellings: dict[str, str] = {}
-    renames = [_field_names(each, named, spellings) for each in sheets]
+    renames = [_field_names(each, context.named_fields, spellings) for each in sheets]
+    if any(renames):  # a rater's sheet of ids and scores must not add an item by a slip in an id
+        sheets = [s for s, names in zip(sheets, renames, strict=True) if names or not s.of_scores]
+        renames = [_field_names(each, context.named_fields, spellings) for each in sheets]
     structured = frozenset(
         new
         for each, names in zip(sheets, renames, strict=True)
@@ -52,7 +55,7 @@ def checked_items(sheets: Sequence[ItemSheet], named: Collection[str], findings:
     rows = rows.with_columns(check.composed(rows["item_id"]))
     if rows["item_id"].n_unique() < rows.height:
         merge = all(each.row_per_score for each in sheets)
-        rows = _merged(rows, named, findings) if merge else _without_repeated_ids(rows, findings)
+        rows = _merged(rows, context, findings) if merge else _without_repeated_ids(rows, findings)
     frame = rows.drop(FILE, ROW).sort("item_id")
     return Items(frame, structured.intersection(frame.columns))
 
@@ -102,30 +105,33 @@ def _without_repeated_ids(rows: pl.DataFrame, findings: Findings) -> pl.DataFram
     return check.refuse(rows.with_columns(firsts), again, findings, message).select(rows.columns)
 
 
-def _merged(rows: pl.DataFrame, named: Collection[str], findings: Findings) -> pl.DataFrame:
+def _merged(rows: pl.DataFrame, context: Context, findings: Findings) -> pl.DataFrame:
     """One row for each item. Its text may stand on any of its rows, but must not differ."""
     ids, merged = rows["item_id"], {}
     for column in rows.drop("item_id", FILE, ROW):
         pairs = pl.DataFrame({"item_id": ids, "cell": column})
         first = pairs.select(pl.col("cell").drop_nulls().first().over("item_id")).to_series()
         differs = (column.str.strip_chars() != first.str.strip_chars()).fill_null(False)
-        if not differs.any():
-            merged[column.name] = first
-        elif squashed(column.name) in named or _is_content(column.name):
-            check.report(rows.filter(differs), findings, partial(_differing, column.name))
-            merged[column.name] = first
-        else:
+        share = ids.filter(differs).n_unique() / ids.n_unique()
+        if share and _is_of_the_rating(column.name, share, context):
             findings.note(f"{quoted(column.name)} differs among an item's rows, so it is no field.")
+            continue
+        check.report(rows.filter(differs), findings, partial(_differing, column.name))
+        merged[column.name] = first
     kept = pl.DataFrame({"item_id": ids, FILE: rows[FILE], ROW: rows[ROW], **merged})
     return kept.filter(ids.is_first_distinct())
 
 
-def _is_content(name: str) -> bool:
-    return parse_heading(name, {}).has(vocabulary.CONTENT)
+def _is_of_the_rating(name: str, share_that_differ: float, context: Context) -> bool:
+    heading = parse_heading(name, {})
+    if squashed(name) in context.named_fields or heading.has(vocabulary.CONTENT):
+        return False
+    is_unwanted = context.rubric.fields is not None or heading.has(vocabulary.BOOKKEEPING)
+    return is_unwanted or share_that_differ > 0.5
 
 
 def _differing(field: str, row: dict[str, Any]) -> str:
     return (
         f"the id {quoted(row['item_id'])} is also in an earlier row, with another {field}. "
-        "Give each item its own id, or make the two agree."
+        "Give each item its own id. If that column is no field, list `fields` in the rubric."
     )

@@ -32,6 +32,7 @@ def checked_labels(
         check.one_spelling_each(rows["rater"], "rater", findings),
         pl.col("role").fill_null("rater"),
         pl.col("round").fill_null(1),
+        *(check.composed(rows[name]) for name in ["rubric_version"] if name in rows),
     )
     rated = _rated(rows, rubric, findings)
     _note_raters(rated["rater"], findings)

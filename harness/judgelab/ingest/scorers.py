@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from judgelab.ingest import vocabulary
 from judgelab.ingest.findings import Findings
-from judgelab.ingest.headings import Heading
+from judgelab.ingest.headings import Heading, without_derived
 from judgelab.ingest.survey import Candidate, Survey
 from judgelab.model.errors import InputError, quoted
 from judgelab.model.names import squashed
@@ -29,10 +28,10 @@ def rater_columns(survey: Survey, findings: Findings) -> list[Heading]:
     if named := [heading for heading in chosen if heading.rest and "rater" not in survey.roles]:
         findings.note(f"{place}: Read as human ratings: {listed(named)}.")
     if machines:
-        findings.note(f"{place}: A judge's scores, so not read as ratings: {listed(machines)}.")
+        findings.note(f"{place}: Named like a judge, so not read as ratings: {listed(machines)}.")
     _note_unread([each.heading for each in people if each.heading not in chosen], survey, findings)
-    if named and survey.sheet.identity not in survey.context.item_files:
-        _note_off_scale(survey, findings)
+    if named:
+        _note_passed_over(survey, findings)
     return chosen
 
 
@@ -44,7 +43,7 @@ def judge_columns(survey: Survey, findings: Findings, *, beside_labels: bool) ->
     others = [c for c in survey.candidates if not c.by_machine and not c.heading.names_a_human]
     has_own_score = "judge" in survey.roles and any(not each.heading.rest for each in others)
     if beside_labels or (machines and not has_own_score and "rater" in survey.roles):
-        return [each.heading for each in machines if not each.heading.has(vocabulary.DERIVED)]
+        return without_derived([each.heading for each in machines])
     if machines and not has_own_score:
         # Beside `gpt-4`, another column may be a judge that is not known by name, or a person.
         chosen = [each.heading for each in machines]
@@ -62,7 +61,8 @@ def listed(headings: Iterable[Heading]) -> str:
 
 
 def _most_likely(candidates: list[Candidate], survey: Survey, who: str) -> list[Heading]:
-    candidates = [each for each in candidates if not each.heading.has(vocabulary.DERIVED)]
+    own = without_derived([each.heading for each in candidates])
+    candidates = [each for each in candidates if each.heading in own]
     if any(each.heading.criterion for each in candidates):
         # A bare `score` beside named criteria is an overall one, which the rubric lacks.
         several = len(survey.context.rubric.criteria) > 1
@@ -117,16 +117,7 @@ def _note_unread(headings: list[Heading], survey: Survey, findings: Findings) ->
         )
 
 
-def _note_off_scale(survey: Survey, findings: Findings) -> None:
+def _note_passed_over(survey: Survey, findings: Findings) -> None:
     """With a column for each rater, one who used other words would otherwise vanish."""
-    known = {*survey.roles.values(), *(each.heading.text for each in survey.candidates)}
-    others = [
-        heading
-        for heading in map(survey.heading, survey.sheet.headings)
-        if heading.text not in known
-        and squashed(heading.text) not in survey.context.named_fields
-        and not heading.has(vocabulary.NOTE | vocabulary.BOOKKEEPING | vocabulary.CONTENT)
-        and survey.sheet.column(heading.text).count()
-    ]
-    if others:
-        findings.note(f"{survey.sheet.place}: Not read, being on no scale: {listed(others)}.")
+    if others := survey.doubtful:
+        findings.note(f"{survey.sheet.place}: Not read as ratings: {listed(others)}.")

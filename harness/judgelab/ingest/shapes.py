@@ -10,7 +10,7 @@ import polars as pl
 from judgelab.ingest.findings import Findings
 from judgelab.ingest.headings import Heading, parse_heading
 from judgelab.ingest.long_form import long_rows, named_criterion, with_rubric_names
-from judgelab.ingest.roles import OF_JUDGMENTS
+from judgelab.ingest.roles import OF_JUDGMENTS, OF_LABELS
 from judgelab.ingest.rows import respelled
 from judgelab.ingest.scorers import judge_columns, rater_columns
 from judgelab.ingest.sheets import FileSheet, kind_by_name
@@ -99,12 +99,15 @@ def _no_score_error(sheet: FileSheet, who: str) -> InputError:
 
 def _labels_of(table: _Scored, tables: Sequence[_Scored], findings: Findings) -> pl.DataFrame:
     survey = table.survey
-    rows = _long(table, ("rater", "round", "role"), findings)
+    rows = _long(table, OF_LABELS, findings)
     rater = getattr(survey.entry, "rater", None)
     if rater is not None and "rater" in survey.roles:
         raise InputError(f"{survey.sheet.place}: names its raters. Remove `rater` from its entry.")
     if rater is not None:
         return rows.with_columns(rater=pl.lit(rater.strip() or None, pl.String))
+    if "rater" not in rows and survey.sheet.identity in survey.context.item_files:
+        again = rows.height - rows.select("item_id", "criterion").n_unique()
+        findings.count(f"{survey.sheet.place}: Further ratings, on rows that repeat an id", again)
     if "rater" in rows or not (owner := _owner(table, tables)) or _is_a_crowd(rows):
         return rows
     if survey.names_a_machine(survey.heading(owner)):

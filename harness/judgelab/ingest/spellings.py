@@ -66,7 +66,7 @@ def _side(word: str, criterion: Criterion) -> str | None:
     sides = [squashed(side) for side in criterion.sides or ()]
     if squashed(word) in sides:
         return "ab"[sides.index(squashed(word))]
-    if (sides and (_SIDE.fullmatch(sides[0]) or [""])[0].endswith("b")) or sides[:1] == ["right"]:
+    if sides and re.search(r"(b|2|right)$", sides[0]) and re.search(r"(a|1|left)$", sides[1]):
         return None  # the rubric lists the sides the other way round, so "model_a" may be either
     lettered = _SIDE.fullmatch(squashed(word))
     return criterion.score_of(lettered[1] if lettered else _SIDE_WORDS.get(word, ""))

@@ -8,6 +8,7 @@ import polars as pl
 
 from judgelab.ingest import vocabulary
 from judgelab.ingest.context import Context
+from judgelab.ingest.guessing.scales import family
 from judgelab.ingest.headings import Heading, parse_heading
 from judgelab.ingest.roles import STANDARD, find_roles, sample
 from judgelab.ingest.sheets import FileSheet
@@ -57,6 +58,25 @@ class Survey:
     def candidates(self) -> list[Candidate]:
         return [found for heading in self._free() if (found := self._candidate(heading))]
 
+    @cached_property
+    def doubtful(self) -> list[Heading]:
+        """Columns that are no candidates, yet may be a rater's: off the scale, or oddly named."""
+        known = {each.heading.text for each in self.candidates}
+        beside_items = self.sheet.identity in self.context.item_files
+        return [
+            heading
+            for heading in self._free()
+            if heading.text not in known
+            and squashed(heading.text) not in self.context.named_fields
+            and not heading.has(vocabulary.NOTE | vocabulary.CONTENT)
+            and (cells := sample(self.sheet, heading.text))
+            and (
+                self._on_scale(cells, heading)
+                if heading.has(vocabulary.BOOKKEEPING)
+                else not beside_items or family(cells)
+            )
+        ]
+
     def names_a_machine(self, heading: Heading) -> bool:
         claimed = self.context.judge_names.get(self.sheet.identity, frozenset())
         return heading.names_a_machine or not claimed.isdisjoint(
@@ -66,11 +86,16 @@ class Survey:
     def not_about_the_item(self) -> set[str]:
         """The columns that hold scores, who gave them, or why: all that a judge must not see."""
         scores = [*self.chosen, *(each.heading for each in self.candidates)]
-        raters = [h.words for h in scores if h.rest and not self.names_a_machine(h)]
-        scorers = [h.words for h in scores if h.rest]
+        raters = [h.words for h in scores if h.words and not self.names_a_machine(h)]
+        scorers = [h.words for h in scores if h.words]
         return {
             *(heading for role, heading in self.roles.items() if role != "item_id"),
             *(heading.text for heading in scores),
+            *(
+                each.text
+                for each in self.doubtful
+                if raters and not each.has(vocabulary.BOOKKEEPING)
+            ),
             *(
                 heading.text
                 for heading in self._free()

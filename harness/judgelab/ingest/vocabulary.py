@@ -31,7 +31,7 @@ MACHINE = JUDGE | _words(
     "mixtral qwen deepseek grok phi cohere kimi glm palm"
 )
 DERIVED = _words(
-    "mean average avg median majority consensus total sum std stdev variance min max diff "
+    "mean average avg median majority consensus total sum std stdev variance diff "
     "difference delta agreement agree agrees disagreement match"
 )
 NOTE = _words(

@@ -44,6 +44,8 @@ class StudyFiles:
         for file in self._locator.find(entry.file):
             with failures.gathering():
                 parsed = self._parsed(file, entry)
+                if entry.sheet and not any(sheet.name or sheet.table for sheet in parsed.sheets):
+                    raise InputError(f"{file.name}: has no sheets. Remove `sheet` from its entry.")
                 sheets = wanted_sheets(_placed(parsed, file, entry), kind, findings)
                 found += [without_furniture(sheet, findings) for sheet in sheets]
                 self.used.append(

@@ -164,7 +164,7 @@ class StudyTables:
             repeats = not sheet.sheet.table and (bool(own) or is_labels)
             repeats &= len(sheets) > 1 or not any(map(_has_a_row_per_item, own))
             item_sheets.append(ItemSheet(sheet=sheet, of_scores=of_scores, row_per_score=repeats))
-        return checked_items(item_sheets, self._context.named_fields, self._findings)
+        return checked_items(item_sheets, self._context, self._findings)
 
     def _labels(self, sheets: list[FileSheet]) -> pl.DataFrame:
         if self._rubric:

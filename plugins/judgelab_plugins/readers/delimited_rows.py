@@ -1,11 +1,11 @@
-"""The rows of delimited text: by polars while it follows RFC 4180, then by the csv module.
+"""The rows of delimited text: by polars where a block follows RFC 4180, else by the csv module.
 
 polars is many times quicker, but refuses or misreads stray quotes and cannot name a ragged row.
 """
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TextIO
@@ -16,7 +16,7 @@ from judgelab.sdk import ROW, InputError, limits
 from judgelab_plugins.readers import grid
 from judgelab_plugins.readers.header import Header
 
-CHARACTERS_IN_A_BLOCK = 4_000_000
+CHARACTERS_IN_A_BLOCK = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,13 @@ def body_frames(
     while block := _whole_rows(file, lines):
         grid.check_size(done + block.count("\n") * ('"' not in block), width, place)
         if (frame := _strictly_parsed(block, dialect, width)) is None:
-            rest = chain(io.StringIO(block, newline=""), lines)
-            yield from grid.batches(_numbered_rows(rest, dialect, done, place), width, place)
-            return
-        yield frame.with_columns(pl.int_range(done + 1, done + 1 + frame.height).alias(ROW))
+            rows = _numbered_rows(block, lines, dialect, done, place)
+            frame = pl.concat(grid.batches(rows, width, place))
+        else:
+            frame = frame.with_columns(pl.int_range(done + 1, done + 1 + frame.height).alias(ROW))
         done += frame.height
         grid.check_size(done, width, place)
+        yield frame
 
 
 def _lines(file: TextIO, place: str) -> Iterator[str]:
@@ -82,15 +83,19 @@ def _strictly_parsed(block: str, dialect: Dialect, width: int) -> pl.DataFrame |
 
 
 def _numbered_rows(
-    lines: Iterable[str], dialect: Dialect, done: int, place: str
+    block: str, later_lines: Iterator[str], dialect: Dialect, done: int, place: str
 ) -> Iterator[tuple[int, list[str]]]:
-    number = done
+    """The block's rows. After a stray quote, the last of them may run on past its end."""
+    number, text = done, io.StringIO(block, newline="")
+    lines = chain(text, later_lines)
     try:
         rows = csv.reader(
             lines, delimiter=dialect.delimiter, skipinitialspace=dialect.spaced, strict=True
         )
         for number, cells in enumerate(rows, start=done + 1):
             yield number, cells
+            if text.tell() == len(block):
+                return
     except csv.Error as error:
         if "field limit" in str(error):
             raise limits.CHARACTERS.error(f"{place}, row {number + 1}") from error

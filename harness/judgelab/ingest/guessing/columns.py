@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from judgelab.ingest import vocabulary
 from judgelab.ingest.guessing.scales import MOST_LEVELS, family, rated
-from judgelab.ingest.headings import Heading, is_quality, parse_heading, words_of
+from judgelab.ingest.headings import Heading, is_quality, parse_heading, without_derived, words_of
 from judgelab.ingest.roles import sample
 from judgelab.ingest.sheets import FileSheet
 
-_NO_SCORE = vocabulary.NOTE | vocabulary.BOOKKEEPING | vocabulary.DERIVED
+_NO_SCORE = vocabulary.NOTE | vocabulary.BOOKKEEPING
 _LONGEST_LEVEL = 40
 
 
@@ -22,7 +22,9 @@ def looks_like_levels(cells: Sequence[str]) -> bool:
 def score_columns(sheet: FileSheet, roles: dict[str, str]) -> tuple[list[Heading], list[Heading]]:
     """The columns that seem to hold people's scores, and those that seem to hold a judge's."""
     headings = [parse_heading(name, {}) for name in sheet.headings if name not in roles.values()]
-    cells = {h.text: sample(sheet, h.text) for h in headings if _may_hold_scores(h)}
+    cells = {
+        h.text: sample(sheet, h.text) for h in without_derived(headings) if _may_hold_scores(h)
+    }
     headings = [h for h in headings if h.text in cells and looks_like_levels(cells[h.text])]
     kinds = {h.text: family(cells[h.text]) or _shared_words(h, headings, cells) for h in headings}
     found = [h for h in headings if kinds[h.text] or h.says_score or _is_named_as_a_score(h)]

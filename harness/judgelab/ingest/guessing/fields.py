@@ -7,6 +7,7 @@ from judgelab.ingest.headings import parse_heading, words_of
 from judgelab.ingest.sheets import FileSheet
 from judgelab.model.names import id_headings
 from judgelab.model.tables import Items
+from judgelab.sdk.file_entries import FileEntry
 
 _WORDS_FOR_AN_ID = {
     "id",
@@ -64,6 +65,13 @@ def _mean_length(column: pl.Series) -> float:
 
 def _is_text(column: pl.Series) -> bool:
     return _mean_length(column) > _LONGEST_GROUP_NAME or bool(column.str.contains(r"\S\s\S").any())
+
+
+def without_id_copy(items: Items, entry: FileEntry) -> Items:
+    """The column that serves as the id stays a field only if it is the text to judge."""
+    name = entry.columns.get("item_id", "")
+    is_a_code = name in items.frame and name != "item_id" and not _is_text(items.frame[name])
+    return Items(items.frame.drop(name), items.structured) if is_a_code else items
 
 
 def guess_strata(items: Items) -> list[str]:

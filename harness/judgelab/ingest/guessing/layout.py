@@ -61,7 +61,8 @@ def _add_export(layout: Layout, sheet: FileSheet) -> None:
     if sheet.sheet.table == "judgments":
         layout.has_judges = True
         own = sheet.frame.filter(sheet.column("criterion") != sheet.column("judge"))
-        layout.criteria += [] if layout.has_labels else own["criterion"].unique(maintain_order=True)
+        if not layout.has_labels:
+            layout.criteria.extend(own["criterion"].unique(maintain_order=True))
         return
     for (name,), rows in sheet.frame.group_by("criterion", maintain_order=True):
         cells = rows["score"].drop_nulls().to_list()

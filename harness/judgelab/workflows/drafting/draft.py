@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from judgelab.config.study import Study
 from judgelab.ingest.fields import visible_fields
 from judgelab.ingest.findings import Findings
-from judgelab.ingest.guessing.fields import by_length, guess_fields, guess_strata
+from judgelab.ingest.guessing.fields import by_length, guess_fields, guess_strata, without_id_copy
 from judgelab.ingest.guessing.layout import Layout, guess_layout
 from judgelab.ingest.guessing.scales import guess_scale
 from judgelab.ingest.items import sides_of
@@ -51,7 +51,7 @@ def draft_study(file: str, encoding: str | None, registry: Registry) -> Draft:
         rubric = _rubric(PurePath(public_name(file)).stem, layout, scores, sheets)
         recorded = recorded if scores.judges else None
         items = _items(study, rubric, recorded, files)
-    strata, fields = _strata_and_fields(items, rubric, scores.raters)
+    strata, fields = _strata_and_fields(without_id_copy(items, entry), rubric, scores.raters)
     return Draft(
         format=format_,
         items=entry,
@@ -73,7 +73,7 @@ def _rubric(name: str, layout: Layout, scores: Scores, sheets: list[FileSheet]) 
         cells = scores.cells.get(each, [])
         criteria[each], doubt = guess_scale(each, cells, stated.get(each, {}), columns)
         layout.doubts += [f"The scale of {each} {doubt}."] if doubt else []
-    if len(scores.raters) > 1 and len(scores.raters) <= len(layout.rater_columns):
+    if len(scores.raters) > 1 and any(scores.raters[0] in name for name in layout.rater_columns):
         layout.doubts.append(
             f"{', '.join(layout.rater_columns)} are read as people's ratings. If one is a judge's, "
             "move it to the `scores` of a recorded judge."
@@ -88,7 +88,8 @@ def _rubric(name: str, layout: Layout, scores: Scores, sheets: list[FileSheet]) 
 
 def _items(study: Study, rubric: Rubric, recorded: JudgmentFile | None, files: StudyFiles) -> Items:
     findings = Findings()
-    tables = StudyTables(study, rubric, [recorded] if recorded else [], [], files, findings)
+    named_id = study.items[0].columns.values()  # it may be the text itself, and so a field too
+    tables = StudyTables(study, rubric, [recorded] if recorded else [], named_id, files, findings)
     if tables.items is None:
         raise findings.as_error()
     return tables.items

@@ -11,6 +11,7 @@ from judgelab_plugins.readers.exports.builder import Export, only
 from judgelab_plugins.readers.exports.flat import flat_headings, flat_records
 from judgelab_plugins.readers.json_values import Record
 
+_NO_STATUS = "Responses that may be drafts, which only a flattened export tells apart"
 _OWN_KEYS = {"id", "status", "_server_id", "inserted_at", "updated_at"}
 _NESTED_KEYS = {"fields", "metadata", "responses", "suggestions", "vectors"}
 _ANSWER_SUFFIXES = (
@@ -38,8 +39,7 @@ def read(source: Source) -> list[Sheet]:
             if response.get("status") not in (None, "submitted"):
                 export.count("labels", "Draft and discarded responses, left out")
                 continue
-            if "status" not in response and record.get("status") == "pending":
-                export.count("labels", "Responses on pending records, which may be drafts")
+            export.count("labels", _NO_STATUS, "status" not in response)
             cells = {"rater": response.get("user_id"), "score": only(response.get("value"))}
             export.add("labels", row, item_id, {**cells, "criterion": question})
     return export.sheets()
