@@ -44,7 +44,7 @@ def test_the_excess_is_the_groups_term_in_a_regression_on_level():
     rows = pd.DataFrame({"level": random.integers(4, size=200)})
     rows["inside"] = (random.random(200) < 0.1 + rows.level / 8).astype(int)
     rows["loss"] = random.exponential(1 + rows.level + rows.inside)
-    tester = ExcessLoss(rows.loss.to_numpy(), rows.level.to_numpy(), np.arange(200))
+    tester = ExcessLoss(rows.loss.to_numpy(), rows.level.to_numpy(), np.arange(200), np.ones(200))
     reference = ols("loss ~ C(level) + inside", rows).fit().params["inside"]
     assert tester.test(np.flatnonzero(rows.inside)).excess == pytest.approx(reference)
 
@@ -58,6 +58,6 @@ def test_twenty_equal_strata_rarely_raise_a_flag(cluster_size):
         loss = np.abs(
             random.normal(size=1_000)[units] * (1 + level / 4) + random.normal(size=1_000)
         )
-        tester = ExcessLoss(loss.round(), level, units)
+        tester = ExcessLoss(loss.round(), level, units, np.ones(1_000))
         alarms.append(holm([tester.test(group).p for group in groups]).min() < 0.05)
     assert np.mean(alarms) <= 0.06

@@ -47,6 +47,12 @@ class Answers:
         order = np.argsort(item, kind="stable")
         return Shares(item[order], value[order], share[order])
 
+    def by_level(self, criterion: Criterion) -> Floats:
+        """Items by levels: the share of an item's valid judgments that each level has."""
+        shares, levels = self.levels.whole(), len(criterion.levels)
+        codes = shares.item * levels + np.searchsorted(criterion.values, shares.value)
+        return add_up(codes, shares.share, len(self.valid) * levels).reshape(-1, levels)
+
     def coverage(self, items: Ints) -> float | None:
         planned = self.planned[items].sum()
         return float(self.valid[items].sum() / planned) if planned else None

@@ -13,7 +13,7 @@ from judgelab.analysis.metric_plan import MetricPlan
 from judgelab.model.rubric import Criterion
 from judgelab.model.settings import AnalysisSettings
 from judgelab.stats.arrays import Ints
-from judgelab.stats.estimate import Estimate
+from judgelab.stats.estimate import Estimate, point_value
 from judgelab.stats.metric import Metric, Reference
 from judgelab.stats.sample import Sample, Shares, pair_up
 from judgelab.stats.tables import Table
@@ -93,6 +93,10 @@ class Bench:
             estimates = [self._on_items(judge, view, alike, shared) for judge in judges]
             found |= {m.name: Paired(len(shared), [e[m.name] for e in estimates]) for m in alike}
         return {metric.name: found[metric.name] for metric in metrics}
+
+    def value(self, metric: Metric, sample: Sample[Table]) -> float | None:
+        """Without an interval."""
+        return point_value(metric, self.design.resampler.weighted(sample))
 
     def under(self, humans: Humans) -> "Bench":
         return replace(self, humans=humans)

@@ -20,6 +20,7 @@ from judgelab.analysis.sensitivity import sensitivity_rows
 from judgelab.analysis.usage import Usage
 from judgelab.analysis.verdicts import Case
 from judgelab.analysis.weak_strata import StratumTest, examine_strata, weak_strata_rows
+from judgelab.analysis.weighting import TARGETED
 from judgelab.model.result import Row
 from judgelab.model.rubric import NUMERIC_SCALES
 from judgelab.stats.alt_test import alt_test
@@ -54,16 +55,24 @@ def calibrate(
             tables["grid_effects"] += grid_rows(bench, name, grid)
         progress(next(done), steps)
     tables["weak_strata"] += weak_strata_rows(strata_tests)
+    tables["estimates"] += _targeted_rows(evidence)
     mark_weak_strata(tables["leaderboard"], tables["weak_strata"])
     tables["judges"] += _judge_rows(evidence, tables["leaderboard"])
     return tables
+
+
+def _targeted_rows(evidence: Evidence) -> Iterator[Row]:
+    for bench in evidence.targeted_benches():
+        for judge in bench.answers:
+            rows = estimate_rows(bench, judge, bench.design.whole)
+            yield from ({**row, "stratum": TARGETED} for row in rows)
 
 
 def _standings(bench: Bench, evidence: Evidence) -> dict[str, list[Row]]:
     """The tables that set the judges against each other, and against a human."""
     name, plan, judges = bench.criterion.name, bench.plan, list(bench.answers)
     raters = list(rater_rows(bench, evidence.rater_metrics.values()))
-    reliability, baseline = Reliability.of(bench.humans.raters, raters), Baseline(bench)
+    reliability, baseline = Reliability.of(bench, raters), Baseline(bench)
     pairs = combinations(judges, 2)
     comparisons = [each for a, b in pairs for each in compare_pair(bench, a, b, bench.design.whole)]
     adjust_by_metric(comparisons)
@@ -110,7 +119,7 @@ def _alt_test_row(bench: Bench, judge: str) -> Row:
     row: Row = {"criterion": bench.criterion.name, "judge": judge, "epsilon": epsilon}
     shares = answers.numbers if bench.criterion.scale in NUMERIC_SCALES else answers.levels
     try:
-        outcome = alt_test(bench.humans.raters, shares, epsilon)
+        outcome = alt_test(bench.humans.raters, shares, epsilon, bench.design.weights)
     except Undefined as reason:
         blank = dict.fromkeys(["winning_rate", "advantage_probability", "raters", "passed"])
         return {**row, **blank, "undefined": str(reason)}

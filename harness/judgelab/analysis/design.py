@@ -24,7 +24,9 @@ class Scope:
 class Design:
     """An item is known by its position in the sorted ids, so no result depends on row order."""
 
-    def __init__(self, items: Items, settings: AnalysisSettings) -> None:
+    def __init__(
+        self, items: Items, settings: AnalysisSettings, weights: pl.DataFrame | None = None
+    ) -> None:
         self.ids = items.ids
         self.size = self.ids.len()
         self.whole = Scope(WHOLE_SET, np.arange(self.size))
@@ -32,7 +34,11 @@ class Design:
         units = self.whole.items if settings.cluster is None else _clusters(items, settings.cluster)
         # Shuffled, because a large table is left out in folds that are cut by unit code.
         shuffled = np.random.default_rng(settings.seed).permutation(units.max(initial=0) + 1)
-        self.resampler = Resampler(shuffled[units], settings.seed)
+        self.weights = np.ones(self.size)
+        if weights is not None:
+            self.weights[self.positions(weights["item_id"])] = weights["weight"]
+        unequal = None if weights is None else self.weights
+        self.resampler = Resampler(shuffled[units], settings.seed, unequal)
 
     def positions(self, ids: pl.Series) -> Ints:
         return ids.cast(pl.Enum(self.ids)).to_physical().to_numpy().astype(np.intp)

@@ -1,7 +1,7 @@
 """All that an analysis starts from."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -11,6 +11,7 @@ from judgelab.analysis.bench import Bench
 from judgelab.analysis.design import Design
 from judgelab.analysis.humans import Humans
 from judgelab.analysis.metric_plan import plan_metrics
+from judgelab.analysis.weighting import Weighting
 from judgelab.model.rubric import Criterion, Rubric
 from judgelab.model.settings import AnalysisSettings
 from judgelab.model.tables import Items
@@ -22,7 +23,7 @@ _RULE_TO_COMBINE_BY = {"mean": "mean", "vote": "majority"}
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     items: Items
-    labels: pl.DataFrame
+    weighting: Weighting
     judgments: pl.DataFrame
     judges: Mapping[str, str | None]
     """Each judge's name, and how its several judgments of an item are combined, if they are."""
@@ -34,11 +35,16 @@ class Evidence:
 
     @cached_property
     def design(self) -> Design:
-        return Design(self.items, self.settings)
+        return Design(self.items, self.settings, self.weighting.weights)
 
     def benches(self) -> Iterator[Bench]:
         """One criterion at a time, so that memory holds one. Criteria are never pooled."""
         return map(self._bench, self.rubric.criteria.values())
+
+    def targeted_benches(self) -> Iterator[Bench]:
+        """The same for the labelled items that stand for no population, unweighted."""
+        if (targeted := self.weighting.targeted) is not None:
+            yield from replace(self, weighting=Weighting(targeted)).benches()
 
     def judgments_of(self, judge: str, criterion: str | None = None) -> pl.DataFrame:
         rows = self._rows.filter(pl.col("judge") == judge)
@@ -67,6 +73,6 @@ class Evidence:
             design=self.design,
             settings=self.settings,
             plan=plan_metrics(criterion.scale, self.settings, self.metrics),
-            humans=Humans.of(self.labels, criterion, self.design, rule),
+            humans=Humans.of(self.weighting.labels, criterion, self.design, rule),
             answers=answers,
         )

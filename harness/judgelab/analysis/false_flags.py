@@ -18,7 +18,8 @@ def false_flag_rows(bench: Bench, judge: str) -> Iterator[Row]:
     if bench.criterion.scale is not Scale.BINARY or not bench.humans.labelled.any():
         return
     stated = bench.settings.prevalence
-    observed = float(bench.humans.consensus.shares[bench.humans.labelled, 1].mean())
+    positive, weights = bench.humans.consensus.shares[:, 1], bench.design.weights
+    observed = float(weights @ positive / (weights @ bench.humans.labelled))
     # None stands for the labelled set's own prevalence, which is resampled with the rest.
     prevalences = [stated] if stated else [None, *_USUAL_PREVALENCES]
     metrics = [_false_share_at(prevalence) for prevalence in prevalences]

@@ -8,7 +8,6 @@ from judgelab.analysis.bench import Bench
 from judgelab.analysis.merit import merit
 from judgelab.model.result import Row
 from judgelab.model.rubric import spell_number
-from judgelab.stats.estimate import point_value
 from judgelab.stats.metric import Metric
 from judgelab.stats.sample import Sample, Shares, pair_up
 from judgelab.stats.tables import Table
@@ -22,7 +21,7 @@ def floor_rows(bench: Bench) -> Iterator[Row]:
         values = {
             answer: value
             for answer, sample in samples[metric.reference].items()
-            if (value := point_value(metric, sample)) is not None
+            if (value := bench.value(metric, sample)) is not None
         }
         best = max(values, key=lambda answer: merit(metric, values[answer]), default=None)
         yield {
@@ -40,9 +39,13 @@ def _constant_judges(bench: Bench, metric: Metric) -> dict[str, Sample[Table]]:
     items = np.flatnonzero(bench.humans.labelled)
     if not len(items):
         return {}
-    rates, forecasts = consensus.shares[items].mean(axis=0), None
+    values, weights = consensus.value[items], bench.design.weights[items]
+    rates, forecasts = np.average(consensus.shares[items], axis=0, weights=weights), None
     if criterion.range:
-        centres = (np.mean(consensus.value[items]), np.median(consensus.value[items]))
+        centres = (
+            np.average(values, weights=weights),
+            np.quantile(values, 0.5, weights=weights, method="inverted_cdf"),
+        )
         answers = [spell_number(float(f"{centre:.6g}")) for centre in centres]
     else:
         answers = [criterion.levels[level] for level in np.argsort(-rates, kind="stable")]
@@ -63,5 +66,5 @@ def raw_and_chance(bench: Bench, judge: str) -> tuple[float | None, float | None
         (sample := bench.sample(judge, ("category", None))).item
     ):
         return None, None
-    confusion = sample.table().confusion[:, :, 0]
+    confusion = bench.design.resampler.weighted(sample).table().confusion[:, :, 0]
     return float(confusion.trace()), float(confusion.sum(axis=0) @ confusion.sum(axis=1))

@@ -85,7 +85,7 @@ def _fit_to_use(bench: Bench, judge: str, evidence: Evidence) -> Row:
     case = Case(
         bench=bench,
         judge=judge,
-        reliability=Reliability.of(bench.humans.raters, raters),
+        reliability=Reliability.of(bench, raters),
         gap=Baseline(bench).gaps(judge)[metric.name],
     )
     if row["outcome"] != Outcome.PASS and case.matches_a_human:

@@ -10,8 +10,7 @@ from judgelab.analysis.evidence import Evidence
 from judgelab.analysis.usage import Usage
 from judgelab.model.result import Row
 from judgelab.model.rubric import NUMERIC_SCALES, Criterion
-from judgelab.stats.arrays import ROUNDING_NOISE, Floats, add_up
-from judgelab.stats.sample import Shares
+from judgelab.stats.arrays import ROUNDING_NOISE, Floats
 
 _ITEMS_SHOWN = 10
 
@@ -49,9 +48,7 @@ def _largest_differences(bench: Bench, a: str, b: str) -> Iterator[Row]:
         one, other = (bench.answers[judge].mean[shared, None] for judge in (a, b))
         human = bench.humans.consensus.value[shared, None]
     else:
-        one, other = (
-            _by_level(bench.answers[judge].levels.whole(), bench)[shared] for judge in (a, b)
-        )
+        one, other = (bench.answers[judge].by_level(criterion)[shared] for judge in (a, b))
         human = bench.humans.consensus.shares[shared]
     apart = np.abs(one - other).sum(axis=1)
     a_lead = (np.abs(other - human).sum(axis=1) - np.abs(one - human).sum(axis=1)).round(9)
@@ -65,12 +62,6 @@ def _largest_differences(bench: Bench, a: str, b: str) -> Iterator[Row]:
                 "b": _spelled(other[index], criterion),
                 "closer": None if not a_lead[index] else a if a_lead[index] > 0 else b,
             }
-
-
-def _by_level(shares: Shares, bench: Bench) -> Floats:
-    levels = len(bench.criterion.levels)
-    codes = shares.item * levels + np.searchsorted(bench.criterion.values, shares.value)
-    return add_up(codes, shares.share, bench.design.size * levels).reshape(-1, levels)
 
 
 def _spelled(answer: Floats, criterion: Criterion) -> str:

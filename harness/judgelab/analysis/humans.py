@@ -8,47 +8,70 @@ import polars as pl
 
 from judgelab.analysis.design import Design
 from judgelab.model.errors import InputError
+from judgelab.model.result import Row
 from judgelab.model.rubric import Criterion
 from judgelab.sdk import ConsensusRule
-from judgelab.stats.arrays import Floats, Mask
+from judgelab.stats.arrays import Floats, Mask, add_up
 from judgelab.stats.metric import Reference
 from judgelab.stats.ratings import Consensus, Ratings
 from judgelab.stats.sample import Shares
+from judgelab.stats.undefined import Undefined
 
 
 @dataclass(frozen=True)
 class Humans:
+    labels: pl.DataFrame
+    """Each person's last word on each item."""
     raters: Ratings
-    """Each rater's latest label. Adjudicators are not among them."""
-    decisive: Ratings
-    """The same, except that an adjudicator's label replaces the raters' on its item."""
+    adjudicators: Ratings
     rule: ConsensusRule
 
     @classmethod
     def of(
         cls, labels: pl.DataFrame, criterion: Criterion, design: Design, rule: ConsensusRule
     ) -> "Humans":
-        labels = labels.filter(pl.col("criterion") == criterion.name)
+        labels = labels.filter(criterion=criterion.name)
         if labels["round"].n_unique() > 1:
             latest = pl.col("round").max().over("item_id", "rater", "role")
             labels = labels.filter(pl.col("round") == latest)
         final = pl.col("role") == "adjudicator"
-        raters = _ratings(labels.filter(~final), criterion, design)
-        if len(raters.item) == labels.height:
-            return cls(raters, raters, rule)
-        decisive = labels.filter(final == final.any().over("item_id"))
-        return cls(raters, _ratings(decisive, criterion, design), rule)
+        raters, adjudicators = (
+            ratings_of(labels.filter(role), criterion, design) for role in (~final, final)
+        )
+        return cls(labels, raters, adjudicators, rule)
 
     @cached_property
     def consensus(self) -> Consensus:
-        return apply_rule(self.rule, self.decisive)
+        """An adjudicator's word is final: no rule weighs it against the raters or a prior."""
+        by_raters, final = apply_rule(self.rule, self.raters), self.adjudicators
+        if not len(final.item):
+            return by_raters
+        settled, count = final.per_item > 0, np.maximum(final.per_item, 1)
+        value = np.where(
+            settled, add_up(final.item, final.value, final.items) / count, by_raters.value
+        )
+        shares = final.counts / count[:, None] if final.criterion.levels else by_raters.shares
+        return Consensus(value, np.where(settled[:, None], shares, by_raters.shares))
 
     @cached_property
     def labelled(self) -> Mask:
-        return self.decisive.per_item > 0
+        labelled: Mask = self.raters.per_item + self.adjudicators.per_item > 0
+        return labelled
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The raters, in the order of their codes. Empty if they are anonymous."""
+        names = self.labels.filter(role="rater")["rater"]
+        return [] if names.has_nulls() else names.unique().sort().to_list()
+
+    def provenance(self, ids: pl.Series) -> dict[str, list[Row]]:
+        """The labels behind each of these items."""
+        columns = ("role", "rater", "round", "rubric_version", "score", "note")
+        labels = self.labels.filter(pl.col("item_id").is_in(ids.implode())).sort(columns)
+        return labels.select("item_id", *columns).rows_by_key("item_id", named=True)
 
     def reference(self, kind: Reference) -> Shares:
-        return as_shares(self.consensus, kind, self.decisive.criterion)
+        return as_shares(self.consensus, kind, self.raters.criterion)
 
 
 def apply_rule(rule: ConsensusRule, ratings: Ratings) -> Consensus:
@@ -59,6 +82,11 @@ def apply_rule(rule: ConsensusRule, ratings: Ratings) -> Consensus:
         rated = ratings.per_item > 0
         value = np.where(rated, consensus.value, np.nan)
         shares = np.where(rated[:, None], consensus.shares, 0.0)
+    except Undefined as reason:
+        raise InputError(
+            f"The consensus rule {rule.name} cannot serve {ratings.criterion.name}: {reason}. "
+            "Choose another rule."
+        ) from reason
     except Exception as error:
         failure = f"{type(error).__name__}: {error}"
         raise InputError(f"The consensus rule {rule.name} failed ({failure}). {remedy}") from error
@@ -82,7 +110,7 @@ def score_values(scores: pl.Series, criterion: Criterion) -> Floats:
     return scores.replace_strict(values, return_dtype=pl.Float64).to_numpy()
 
 
-def _ratings(labels: pl.DataFrame, criterion: Criterion, design: Design) -> Ratings:
+def ratings_of(labels: pl.DataFrame, criterion: Criterion, design: Design) -> Ratings:
     item, value = design.positions(labels["item_id"]), score_values(labels["score"], criterion)
     if labels["rater"].has_nulls():
         order = np.lexsort((value, item))

@@ -24,6 +24,8 @@ class MetricPlan:
     """The study's own that fit the scale, or else the standard ones. The first ranks."""
     reported: list[Metric]
     """Those, and the standard ones, which always stand beside them."""
+    default: Metric
+    """The scale's own."""
     deciding: Metric
     thresholds: VerdictSettings
     """What a verdict asks of the deciding metric."""
@@ -48,6 +50,7 @@ def plan_metrics(
     return MetricPlan(
         listed=[known[name] for name in listed or _STANDARD[scale]],
         reported=[known[name] for name in dict.fromkeys([*listed, *_STANDARD[scale], deciding])],
+        default=known[_STANDARD[scale][0]],
         deciding=known[deciding],
         thresholds=thresholds,
     )

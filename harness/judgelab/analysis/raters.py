@@ -8,14 +8,18 @@ import numpy as np
 from judgelab.analysis.bench import Bench
 from judgelab.analysis.estimates import estimate_fields
 from judgelab.model.result import Row
-from judgelab.model.rubric import Scale
+from judgelab.model.rubric import Criterion, Scale
+from judgelab.stats.arrays import Floats, Ints, Mask
 from judgelab.stats.estimate import Estimate
 from judgelab.stats.metric import RaterMetric
 from judgelab.stats.ratings import Ratings
 from judgelab.stats.sample import rating_patterns
 
+LARGE_BIAS = 0.08  # of the scale's range: a third of a level on a scale of five
+
 _ONE_RATING = Estimate(undefined="no item has two ratings")
 _CONTINUOUS_NEAR_MISS = 0.25  # of the range
+_MANY_CONFLICTS = 0.1  # of the pairs of ratings
 _READINGS = ((0.4, "poor"), (0.6, "needs work"), (0.8, "acceptable"))
 
 
@@ -42,9 +46,14 @@ class Reliability:
     """The share of pairs of ratings that differ by more than a near miss. None with one rater."""
 
     @classmethod
-    def of(cls, ratings: Ratings, rows: Iterable[Row]) -> "Reliability":
+    def of(cls, bench: Bench, rows: Iterable[Row]) -> "Reliability":
         overall = {row["metric"]: row["value"] for row in rows if not row["stratum"]}
-        return cls(overall.get("krippendorff_alpha"), _conflict_share(ratings))
+        return cls(overall.get("krippendorff_alpha"), _conflict_share(bench))
+
+    def blames_the_rubric(self, enough_alpha: float) -> bool:
+        """Near misses on borderline items do not, however low they bring alpha."""
+        low = self.alpha is not None and self.alpha < enough_alpha
+        return low and (self.conflicts or 0) >= _MANY_CONFLICTS
 
     @property
     def reading(self) -> str:
@@ -53,18 +62,40 @@ class Reliability:
         return next((word for below, word in _READINGS if self.alpha < below), "strong")
 
 
-def _conflict_share(ratings: Ratings) -> float | None:
-    others, criterion = ratings.leaving_each_out(), ratings.criterion
-    if not len(others.item):
-        return None
-    own = ratings.value[others.item]
+@dataclass(frozen=True)
+class RatingPairs:
+    """Every two ratings of one item, once in each order."""
+
+    item: Ints
+    one: Floats
+    other: Floats
+    rating: Ints
+    """Which of the ratings `one` is."""
+    conflict: Mask
+    """Whether they differ by more than a near miss."""
+
+    @classmethod
+    def of(cls, ratings: Ratings) -> "RatingPairs":
+        others = ratings.leaving_each_out()
+        one, other = ratings.value[others.item], others.value
+        conflict = _conflict(one, other, ratings.criterion)
+        return cls(ratings.item[others.item], one, other, others.item, conflict)
+
+
+def _conflict_share(bench: Bench) -> float | None:
+    pairs = RatingPairs.of(bench.humans.raters)
+    weights = bench.design.weights[pairs.item]
+    return float(np.average(pairs.conflict, weights=weights)) if len(weights) else None
+
+
+def _conflict(one: Floats, other: Floats, criterion: Criterion) -> Mask:
+    apart: Mask = one != other
     if criterion.range:
         span = criterion.range[1] - criterion.range[0]
-        return float(np.mean(np.abs(own - others.value) > _CONTINUOUS_NEAR_MISS * span))
-    steps = np.abs(ratings.level[others.item] - others.level)
-    if criterion.scale is Scale.ORDINAL:
-        return float(np.mean(steps > 1))
-    if criterion.scale is Scale.PAIRWISE and "tie" in criterion.levels:
-        tie = criterion.value_of("tie")
-        steps = steps * (own != tie) * (others.value != tie)
-    return float(np.mean(steps > 0))
+        apart = np.abs(one - other) > _CONTINUOUS_NEAR_MISS * span
+    elif criterion.scale is Scale.ORDINAL:
+        steps = np.searchsorted(criterion.values, one) - np.searchsorted(criterion.values, other)
+        apart = np.abs(steps) > 1
+    elif criterion.scale is Scale.PAIRWISE and "tie" in criterion.levels:
+        apart &= (one != criterion.value_of("tie")) & (other != criterion.value_of("tie"))
+    return apart

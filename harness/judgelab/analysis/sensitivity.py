@@ -1,6 +1,7 @@
 """The `sensitivity` table: ranks that depend on dropped failures, or on the consensus rule."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from judgelab.model.result import Row
 from judgelab.model.rubric import NUMERIC_SCALES
 from judgelab.sdk import ConsensusRule
 from judgelab.stats.arrays import Floats
-from judgelab.stats.estimate import point_value
 from judgelab.stats.sample import pair_up
 
 Values = dict[str, float | None]
@@ -46,15 +46,15 @@ def _alternatives(
         strict = {j: bench.answers[j].with_failures(metric.reference, worst) for j in judges}
         yield (
             "failures count as wrong",
-            {j: point_value(metric, pair_up(bench.criterion, human, strict[j])) for j in judges},
+            {j: bench.value(metric, pair_up(bench.criterion, human, strict[j])) for j in judges},
         )
     tried = [humans]
     for rule in rules:
-        other = Humans(humans.raters, humans.decisive, rule)
+        other = replace(humans, rule=rule)
         if not any(_same_reference(bench, other, each) for each in tried):
             tried.append(other)
             changed, view = bench.under(other), (metric.reference, metric.needs)
-            values = {judge: point_value(metric, changed.sample(judge, view)) for judge in judges}
+            values = {judge: bench.value(metric, changed.sample(judge, view)) for judge in judges}
             yield f"the consensus is the {rule.name}", values
 
 

@@ -7,13 +7,11 @@ from math import floor
 from judgelab.analysis.baseline import Gap
 from judgelab.analysis.bench import Bench
 from judgelab.analysis.merit import merit, merit_interval
-from judgelab.analysis.raters import Reliability
+from judgelab.analysis.raters import LARGE_BIAS, Reliability
 from judgelab.model.rubric import NUMERIC_SCALES
 from judgelab.stats.inference import size_needed
 
-_MANY_CONFLICTS = 0.1  # of the pairs of ratings
 _GOOD_CORRELATION = 0.5
-_LARGE_BIAS = 0.08  # of the scale's range: a third of a level on a scale of five
 _ONE_RATER = "; with one rating an item, the labels' reliability is unknown"
 
 
@@ -111,7 +109,7 @@ def _diagnosis(case: Case) -> tuple[str, str]:
         return "judge", "The judge may be at fault"
     if case.raters_agree:
         return "judge", "The judge is at fault: the raters agree with each other"
-    if conflicts >= _MANY_CONFLICTS:
+    if case.reliability.blames_the_rubric(case.bench.plan.thresholds.rater_alpha):
         reason = f"The rubric is at fault: {conflicts:.0%} of the raters' pairs conflict"
         return "rubric", reason + (
             ", though the judge trails them too" if lead and lead.high < 0 else ""
@@ -130,7 +128,7 @@ def _shift(case: Case) -> str | None:
     spearman, bias = overall["spearman"].value, overall["bias"]
     if spearman is None or bias.value is None or bias.low is None or bias.high is None:
         return None
-    large = abs(bias.value) >= _LARGE_BIAS * (high - low) and not bias.low <= 0 <= bias.high
+    large = abs(bias.value) >= LARGE_BIAS * (high - low) and not bias.low <= 0 <= bias.high
     if not large or spearman < _GOOD_CORRELATION:
         return None
     way = "lenient" if bias.value > 0 else "harsh"

@@ -99,8 +99,8 @@ def _stands_out(found: Excess | None, p: float | None, span: float) -> bool:
 def _in_each_stratum(bench: Bench, loss: Floats, level: Ints) -> Iterator[Excess | None]:
     known = np.isfinite(loss)
     position, fewest = known.cumsum() - 1, bench.settings.min_items
-    units = bench.design.resampler.unit_of_item
-    tester = ExcessLoss(loss[known], level[known], units[known]) if known.any() else None
+    units, weights = bench.design.resampler.unit_of_item[known], bench.design.weights[known]
+    tester = ExcessLoss(loss[known], level[known], units, weights) if known.any() else None
     for scope in bench.design.strata:
         group = position[scope.items[known[scope.items]]]
         enough = fewest <= len(group) <= position[-1] + 1 - fewest

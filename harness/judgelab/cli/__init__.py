@@ -6,17 +6,34 @@ import os
 import click
 
 from judgelab import __version__
+from judgelab.cli.agreement import agreement
 from judgelab.cli.check import check
 from judgelab.cli.compare import compare
+from judgelab.cli.export import export
 from judgelab.cli.gate import gate
 from judgelab.cli.init import init
+from judgelab.cli.plan import plan
 from judgelab.cli.plugins import plugins
 from judgelab.cli.run import demo, run
 from judgelab.cli.runs import runs
+from judgelab.cli.sample import sample
 
 
 @click.group(
-    commands=[demo, init, check, run, compare, gate, runs, plugins],
+    commands=[
+        demo,
+        init,
+        check,
+        run,
+        compare,
+        gate,
+        sample,
+        plan,
+        agreement,
+        export,
+        runs,
+        plugins,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="judgelab")

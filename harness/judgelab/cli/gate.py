@@ -1,6 +1,5 @@
 """The CI gate."""
 
-import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,29 +11,20 @@ from judgelab.cli import shell
 _EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
-def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise click.BadParameter("give an ordinary number.")
-    return value
-
-
 @click.command()
 @shell.study_argument
 @click.argument("judge")
-@click.option("--threshold", type=float, callback=_finite, help="To be met on the whole set.")
-@click.option(
-    "--stratum-threshold", type=float, callback=_finite, help="To be met in every stratum."
-)
+@click.option("--threshold", type=shell.Number(), help="To be met on the whole set.")
+@click.option("--stratum-threshold", type=shell.Number(), help="To be met in every stratum.")
 @click.option("--no-worse-than", "rival", metavar="JUDGE", help="Another judge to keep up with.")
 @click.option("--past-run", metavar="RUN", help="A stored run to keep up with: its id, or latest.")
 @click.option(
     "--margin",
-    type=click.FloatRange(min=0),
-    callback=_finite,
+    type=shell.Number(min=0),
     help="How far behind still counts as no worse.  [default: the study's, or 0.05]",
 )
 @click.option("--metric", help="What the limits apply to.  [default: the verdict's metric]")
-@click.option("--criterion", "criteria", multiple=True, help="Check only this. May be repeated.")
+@shell.criterion_option
 @shell.store_option
 @shell.json_option
 def gate(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:

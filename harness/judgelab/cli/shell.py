@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from judgelab.model.errors import InputError
+from judgelab.model.errors import InputError, Stopped
 
 if TYPE_CHECKING:
     from judgelab.workflows.observer import Observer
@@ -22,14 +23,35 @@ INTERRUPTED = 130
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
-study_argument = click.argument("study", type=click.Path(dir_okay=False, path_type=Path))
+
+class Number(click.FloatRange):
+    """Unlike `float`, refuses nan and inf."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not math.isfinite(number := super().convert(value, param, ctx)):
+            self.fail("give an ordinary number.", param, ctx)
+        return number
+
+    def _describe_range(self) -> str:
+        return "" if self.min is None else super()._describe_range()
+
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+POSITIVE = Number(min=0, min_open=True)
+
+criterion_option = click.option(
+    "--criterion", "criteria", metavar="NAME", multiple=True, help="Only this one. May be repeated."
+)
+study_argument = click.argument("study", type=FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 detail_option = click.option(
     "--detail", is_flag=True, help="Print every table, stratum by stratum."
 )
 store_option = click.option(
     "--store",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     default="runs/store.duckdb",
     show_default=True,
     help="The DuckDB file that caches replies and keeps runs.",
@@ -49,6 +71,9 @@ def working() -> Iterator[Observer]:
         for problem in error.problems:
             observer.notice(problem)
         sys.exit(BAD_INPUT)
+    except Stopped as stopped:
+        observer.notice("\n".join(stopped.args))
+        sys.exit(STOPPED_EARLY)
     except OSError as error:
         observer.notice(f"{error.filename or 'A file'}: {error.strerror}. Check the path.")
         sys.exit(BAD_INPUT)

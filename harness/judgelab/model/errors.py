@@ -16,6 +16,10 @@ class InputError(Exception):
         self.problems = problems
 
 
+class Stopped(Exception):
+    """Calls ended early, and the command has nothing to give without them."""
+
+
 class Problems:
     """Gathers problems, so that the user sees them all at once."""
 

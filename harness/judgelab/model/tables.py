@@ -25,6 +25,8 @@ LABELS = pl.Schema(
     }
 )
 
+SAMPLE = pl.Schema({"item_id": pl.String, "arm": pl.String, "probability": pl.Float64})
+
 JUDGMENTS = pl.Schema(
     {
         "item_id": pl.String(),

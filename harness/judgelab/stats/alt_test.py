@@ -27,7 +27,7 @@ class AltTest:
         return self.winning_rate >= 0.5
 
 
-def alt_test(ratings: Ratings, judge: Shares, epsilon: float) -> AltTest:
+def alt_test(ratings: Ratings, judge: Shares, epsilon: float, weights: Floats) -> AltTest:
     """Could the judge take each rater's place, if it is given a head start of `epsilon`?"""
     if ratings.rater is None:
         raise Undefined("the raters are anonymous")
@@ -42,10 +42,12 @@ def alt_test(ratings: Ratings, judge: Shares, epsilon: float) -> AltTest:
     raters = [r for r in positions_by_code(ratings.rater[contests]) if len(r) >= _FEWEST_ITEMS]
     if not raters:
         raise Undefined(f"no rater shares {_FEWEST_ITEMS} judged items with another")
-    p = [_p_mean_below(rater_wins[rater] - judge_wins[rater], epsilon) for rater in raters]
+    weights = weights[ratings.item[contests]]
+    p = [_p_mean_below(rater_wins[r] - judge_wins[r], weights[r], epsilon) for r in raters]
+    advantages = [np.average(judge_wins[rater], weights=weights[rater]) for rater in raters]
     return AltTest(
         winning_rate=float(np.mean(benjamini_yekutieli(p) <= ALPHA)),
-        advantage_probability=float(np.mean([judge_wins[rater].mean() for rater in raters])),
+        advantage_probability=float(np.mean(advantages)),
         raters=len(raters),
     )
 
@@ -62,6 +64,9 @@ def _fit(ratings: Ratings, left_out: Ints, answer: Floats) -> Floats:
     return matches
 
 
-def _p_mean_below(values: Floats, limit: float) -> float:
-    room, error = limit - values.mean(), values.std(ddof=1) / math.sqrt(len(values))
-    return upper_tail(room / error, len(values) - 1) if error else float(room <= 0)
+def _p_mean_below(values: Floats, weights: Floats, limit: float) -> float:
+    """With equal weights, this is Student's one-sided test."""
+    mean, degrees = float(np.average(values, weights=weights)), len(values) - 1
+    pulls = (values - mean) * weights / weights.sum()
+    error = math.sqrt(pulls @ pulls * len(values) / degrees)
+    return upper_tail((limit - mean) / error, degrees) if error else float(mean >= limit)

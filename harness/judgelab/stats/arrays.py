@@ -20,6 +20,11 @@ def add_up(codes: Ints, values: Floats, size: int = 0) -> Floats:
     return np.bincount(codes, values, size).astype(np.float64, copy=False)
 
 
+def effective_size(weights: Floats) -> float:
+    """Kish's: how many equally weighted items would tell as much."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges that begin at `starts`, one after another."""
     shifts = np.repeat(starts - (lengths.cumsum() - lengths), lengths)

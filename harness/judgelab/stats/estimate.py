@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judgelab.stats.arrays import ROUNDING_NOISE, Floats, Ints
+from judgelab.stats.arrays import ROUNDING_NOISE, Floats, Ints, add_up, compact, effective_size
 from judgelab.stats.inference import TAIL, critical_t
 from judgelab.stats.jackknife import Jackknife
 from judgelab.stats.metric import Statistic, T
@@ -41,6 +41,29 @@ class Resampler:
     unit_of_item: Ints
     """Items that are not independent share a unit. The codes must be in a random order."""
     seed: int = 0
+    weight_of_item: Floats | None = None
+    """For how many items each one stands, in a sample with unequal chances."""
+
+    def weights(self, items: Ints) -> Floats:
+        return np.ones(len(items)) if self.weight_of_item is None else self.weight_of_item[items]
+
+    def weighted(self, sample: Sample[T]) -> Sample[T]:
+        """Scaled to the effective size, which the prior and small-sample terms take for n."""
+        if self.weight_of_item is None or not len(sample.item):
+            return sample
+        weights = self.weights(sample.items)
+        scale = effective_size(weights) / weights.sum()
+        return replace(sample, share=sample.share * self.weights(sample.item) * scale)
+
+    def mean(self, items: Ints, values: Floats) -> Jackknife | None:
+        """Of one value for each item. None with fewer than two units."""
+        weights = self.weights(items)
+        units, unit = compact(self.unit_of_item[items])
+        if len(units) < 2:
+            return None
+        mean = float(np.average(values, weights=weights))
+        pull = add_up(unit, weights * (values - mean))
+        return Jackknife(_tidy(mean), units, -pull / (weights.sum() - add_up(unit, weights)))
 
     def estimate(
         self, sample: Sample[T], statistics: Sequence[Statistic[T]], *, for_test: bool = False
@@ -48,7 +71,7 @@ class Resampler:
         """With `for_test`, only the jackknife is wanted, so a full table skips the bootstrap."""
         if not len(sample.item):
             return {each.name: Estimate(undefined="there are no items") for each in statistics}
-        resamples = Resamples(sample, self.unit_of_item)
+        resamples = Resamples(self.weighted(sample), self.unit_of_item)
         table = resamples.jackknife()
         estimates = {each.name: _by_jackknife(each, table, resamples) for each in statistics}
         always = not for_test and resamples.unit_count == len(sample.items)

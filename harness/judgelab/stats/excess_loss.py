@@ -25,12 +25,13 @@ class ExcessLoss:
     The sums over all items are taken once, so each group costs only its own size.
     """
 
-    def __init__(self, loss: Floats, level: Ints, unit: Ints) -> None:
-        self._loss = loss
+    def __init__(self, loss: Floats, level: Ints, unit: Ints, weights: Floats) -> None:
+        self._loss, self._weights = loss, weights / weights.mean()
         self._level = compact(level)[1]
         self._unit = compact(unit)[1]
-        self._per_level = np.bincount(self._level)
-        self._residual = loss - (add_up(self._level, loss) / self._per_level)[self._level]
+        self._per_level = add_up(self._level, self._weights)
+        usual = add_up(self._level, self._weights * loss) / self._per_level
+        self._residual = self._weights * (loss - usual[self._level])
         levels, units = len(self._per_level), int(self._unit.max()) + 1
         flat = add_up(self._unit * levels + self._level, self._residual, units * levels)
         self._by_unit = flat.reshape(units, levels)
@@ -38,7 +39,7 @@ class ExcessLoss:
 
     def test(self, group: Ints) -> Excess | None:
         """None when there is nothing to compare the group with."""
-        inside = np.bincount(self._level[group], minlength=len(self._per_level))
+        inside = add_up(self._level[group], self._weights[group], len(self._per_level))
         share = inside / self._per_level
         information = float(inside @ (1 - share))
         units, unit = compact(self._unit[group])
@@ -48,7 +49,7 @@ class ExcessLoss:
         variance = share @ self._products @ share + own @ (own - 2 * self._by_unit[units] @ share)
         t = own.sum() / math.sqrt(variance) if variance > ROUNDING_NOISE else 0.0
         return Excess(
-            loss=float(self._loss[group].mean()),
+            loss=float(np.average(self._loss[group], weights=self._weights[group])),
             excess=float(own.sum() / information),
             p=upper_tail(t, len(units) - 1),
         )

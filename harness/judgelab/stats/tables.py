@@ -122,6 +122,12 @@ class RaterTable(Weighted):
         matches = [(self.values == value).sum(axis=1) for value in self.criterion.values]
         return np.stack(matches, axis=1, dtype=np.float64)
 
+    @cached_property
+    def chance_agreement(self) -> Floats:
+        """How often two ratings would match if each were drawn from all the ratings."""
+        chance: Floats = (self.mean(self.counts.T / self.sizes) ** 2).sum(axis=0)
+        return chance
+
     @property
     def _sides(self) -> tuple[Floats, ...]:
         return self.values[:, 0], self.values[:, 1]

@@ -10,12 +10,12 @@ from judgelab.analysis.gate import Gate, gate_rows, overall_outcome
 from judgelab.model.errors import InputError, quoted, suggest
 from judgelab.model.result import Result, Row
 from judgelab.model.rubric import Rubric
-from judgelab.sdk import Metric
 from judgelab.store.database import Store
 from judgelab.workflows.history import past_run
 from judgelab.workflows.judging import judge_study
 from judgelab.workflows.loading import OpenStudy, open_study
 from judgelab.workflows.manifest import manifest
+from judgelab.workflows.narrowing import narrowed
 from judgelab.workflows.observer import Observer
 
 
@@ -35,7 +35,7 @@ class GateRequest:
 def gate_judge(path: Path, request: GateRequest, store: Store, observer: Observer) -> Row:
     opened = open_study(path, store, observer)
     metric = opened.setting.registry.metrics.find(request.metric) if request.metric else None
-    rubric = _gated_part(opened.setting.rubric, request.criteria, metric)
+    rubric = narrowed(opened.setting.rubric, request.criteria, metric)
     _check_request(request, opened)
     past = _PastJudge.load(request, rubric, store) if request.past_run else None
     rivals = [request.rival] if request.rival and not past else []
@@ -63,21 +63,6 @@ def _check_request(request: GateRequest, opened: OpenStudy) -> None:
     limits = (request.threshold, request.stratum_threshold, request.rival, request.past_run)
     if request.metric and all(limit is None for limit in limits):
         raise InputError("--metric needs a limit. Add --threshold or --no-worse-than.")
-
-
-def _gated_part(rubric: Rubric, names: tuple[str, ...], metric: Metric | None) -> Rubric:
-    for name in names:
-        if name not in rubric.criteria:
-            remedy = suggest(name, rubric.criteria)
-            raise InputError(f"{quoted(name)} is not a criterion of the rubric. {remedy}")
-    criteria = {name: rubric.criteria[name] for name in names or rubric.criteria}
-    # Skipping a criterion in silence would pass a judge that was never checked on it.
-    if metric and (unfit := [n for n, each in criteria.items() if each.scale not in metric.scales]):
-        raise InputError(
-            f"{metric.name} does not fit {', '.join(unfit)}. "
-            "Choose another metric, or name the criteria to check with --criterion."
-        )
-    return replace(rubric, criteria=criteria)
 
 
 @dataclass(frozen=True)

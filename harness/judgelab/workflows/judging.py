@@ -1,10 +1,11 @@
 """Gets a study's judgments, live and recorded, and hands them to analysis as evidence."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import polars as pl
 
 from judgelab.analysis.evidence import Evidence
+from judgelab.analysis.weighting import weigh
 from judgelab.ingest.items import sides_of
 from judgelab.model.result import RESULT_FORMAT, Row
 from judgelab.model.tables import JUDGMENTS, Items, conform
@@ -22,14 +23,17 @@ class Judged:
     """The fields with which every result begins."""
 
 
-def job_for(opened: OpenStudy) -> Job:
+def items_to_judge(opened: OpenStudy) -> pl.Series:
     """Labelled items go first, so that a run that stops early has spent on what it can measure."""
     setting = opened.setting
-    labelled = pl.col("item_id").is_in(setting.labels["item_id"].unique().implode())
-    frame = _shown(setting)
-    frame = (
-        frame.filter(labelled) if setting.study.only_labelled else frame.sort(~labelled, "item_id")
-    )
+    labelled = setting.items.ids.is_in(setting.labels["item_id"].unique().implode())
+    first, rest = setting.items.ids.filter(labelled), setting.items.ids.filter(~labelled)
+    return first if setting.study.only_labelled else pl.concat([first, rest])
+
+
+def job_for(opened: OpenStudy, ids: pl.Series) -> Job:
+    setting = opened.setting
+    frame = ids.to_frame().join(_shown(setting), on="item_id", maintain_order="left")
     return Job(
         judges=opened.roster.live,
         items=Items(frame, setting.items.structured.intersection(frame.columns)),
@@ -39,29 +43,43 @@ def job_for(opened: OpenStudy) -> Job:
     )
 
 
-def judge_study(opened: OpenStudy, store: Store, observer: Observer) -> Judged:
-    setting, roster = opened.setting, opened.roster
-    if note := unlabelled_note(opened):
-        observer.notice(note)
-    scored = score(job_for(opened), store, observer)
-    judgments = pl.concat([JUDGMENTS.to_frame(), *roster.recorded, scored.judgments])
-    evidence = Evidence(
+def labels_alone(setting: Setting) -> Evidence:
+    return Evidence(
         items=setting.items,
-        labels=setting.labels,
-        judgments=judgments,
-        judges={name: entry.options.combine for name, entry in roster.entries.items()},
+        weighting=weigh(setting.labels, setting.sample),
+        judgments=JUDGMENTS.to_frame(),
+        judges={},
         rubric=setting.rubric,
         settings=setting.study,
         metrics=setting.registry.metrics,
         rater_metrics=setting.registry.rater_metrics,
         rules=setting.registry.consensus_rules,
     )
+
+
+def judge_study(opened: OpenStudy, store: Store, observer: Observer) -> Judged:
+    if note := unlabelled_note(opened):
+        observer.notice(note)
+    return judge_items(opened, items_to_judge(opened), store, observer)
+
+
+def judge_items(opened: OpenStudy, ids: pl.Series, store: Store, observer: Observer) -> Judged:
+    setting, roster = opened.setting, opened.roster
+    evidence = labels_alone(setting)
+    if roster.live:
+        _try_the_consensus(evidence)
+    scored = score(job_for(opened, ids), store, observer)
+    evidence = replace(
+        evidence,
+        judgments=pl.concat([JUDGMENTS.to_frame(), *roster.recorded, scored.judgments]),
+        judges={name: entry.options.combine for name, entry in roster.entries.items()},
+    )
     heading = {
         "format": RESULT_FORMAT,
         "partial": bool(scored.stopped),
         "stopped": list(scored.stopped),
         "interrupted": scored.interrupted,
-        "notes": opened.notes,
+        "notes": [*opened.notes, *evidence.weighting.notes],
         "calls": asdict(scored.calls),
     }
     return Judged(evidence, heading)
@@ -76,6 +94,12 @@ def unlabelled_note(opened: OpenStudy) -> str | None:
         f"Items without a label are judged too ({unlabelled:,}), though no figure uses them. "
         "Put `only_labelled: true` in the study to skip them."
     )
+
+
+def _try_the_consensus(evidence: Evidence) -> None:
+    """A rule that cannot serve these labels should say so before any call is paid for."""
+    for bench in evidence.benches():
+        bench.humans.reference("mean")
 
 
 def _shown(setting: Setting) -> pl.DataFrame:

@@ -20,6 +20,7 @@ from judgelab.workflows.item_fields import fields_to_show, with_named_fields
 from judgelab.workflows.locating import local_path
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.roster import Roster, Setting, build_roster
+from judgelab.workflows.sample_file import read_sample
 from judgelab.workflows.tables import StudyTables
 
 
@@ -43,7 +44,12 @@ def open_study(path: Path, store: Store, observer: Observer) -> OpenStudy:
 
 
 def examine_study(
-    path: Path, store: Store | None, observer: Observer, findings: Findings
+    path: Path,
+    store: Store | None,
+    observer: Observer,
+    findings: Findings,
+    *,
+    with_sample: bool = True,
 ) -> OpenStudy:
     """Goes as far as it can past each problem, and then raises them all."""
     file = YamlFile(path)
@@ -69,6 +75,9 @@ def examine_study(
             rubric=rubric,
             items=items,
             labels=tables.labels,
+            sample=read_sample(study.sample, files, items, findings)
+            if study.sample and with_sample
+            else None,
             fields=fields_to_show(items, study, rubric, entries, tables, findings),
             registry=registry,
             files=files,

@@ -36,6 +36,7 @@ class Setting:
     rubric: Rubric
     items: Items
     labels: pl.DataFrame
+    sample: pl.DataFrame | None
     fields: tuple[str, ...]
     """What judges may see."""
     registry: Registry

@@ -6,19 +6,17 @@ from pathlib import Path
 from judgelab.analysis.advice import advise
 from judgelab.analysis.calibration import calibrate
 from judgelab.analysis.grids import Grid, implied_grid
-from judgelab.model.errors import InputError
 from judgelab.model.result import RESULT_FORMAT, Result, Row
-from judgelab.registry.catalog import Catalog
-from judgelab.sdk import Report
 from judgelab.store.database import Store
 from judgelab.store.runs import save_run
-from judgelab.workflows.judging import job_for, judge_study, unlabelled_note
+from judgelab.workflows.judging import items_to_judge, job_for, judge_study, unlabelled_note
 from judgelab.workflows.loading import open_study
 from judgelab.workflows.manifest import manifest
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.reporting import write_reports
 from judgelab.workflows.roster import Roster
 from judgelab.workflows.scoring import preview
+from judgelab.workflows.writing import refuse_to_overwrite_inputs
 
 
 def run_study(
@@ -30,7 +28,8 @@ def run_study(
     record = manifest(opened, "run")
     folder = out or Path("runs", record["run_id"])
     folder.mkdir(parents=True, exist_ok=True)  # now, so that a bad path costs no call
-    _refuse_to_overwrite_inputs(folder, opened.setting.registry.reports, path.parent, record)
+    for report in opened.setting.registry.reports.values():
+        refuse_to_overwrite_inputs(opened, folder / report.filename)
     judged = judge_study(opened, store, observer)
     tables = calibrate(
         judged.evidence, _grids(opened.roster), partial(observer.progress, "Analysing")
@@ -48,18 +47,7 @@ def preview_study(path: Path, store: Store, observer: Observer) -> Row:
     opened = open_study(path, store, observer)
     if note := unlabelled_note(opened):
         observer.notice(note)
-    return {"format": RESULT_FORMAT, **preview(job_for(opened), store)}
-
-
-def _refuse_to_overwrite_inputs(
-    folder: Path, reports: Catalog[Report], study_folder: Path, record: Row
-) -> None:
-    inputs = {(study_folder / file["file"]).resolve() for file in record["files"]}
-    for target in (folder / report.filename for report in reports.values()):
-        if target.resolve() in inputs:
-            raise InputError(
-                f"{target}: the study reads this file. Name another folder with --out."
-            )
+    return {"format": RESULT_FORMAT, **preview(job_for(opened, items_to_judge(opened)), store)}
 
 
 def _grids(roster: Roster) -> dict[str, Grid]:

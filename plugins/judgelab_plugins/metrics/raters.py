@@ -18,13 +18,13 @@ def percent_agreement(table: RaterTable) -> Floats:
 
 def fleiss_kappa(table: RaterTable) -> Floats:
     """Fleiss (1971). Each item counts once, so the number of ratings may vary."""
-    chance = _chance_of_a_match(table)
+    chance = table.chance_agreement
     return ratio(percent_agreement(table) - chance, 1 - chance)
 
 
 def gwet_ac1(table: RaterTable) -> Floats:
     """Gwet (2008). Unlike kappa, it does not collapse when one level is nearly universal."""
-    chance = (1 - _chance_of_a_match(table)) / (len(table.criterion.levels) - 1)
+    chance = (1 - table.chance_agreement) / (len(table.criterion.levels) - 1)
     return ratio(percent_agreement(table) - chance, 1 - chance)
 
 
@@ -63,11 +63,6 @@ def _kappas(confusions: Floats) -> Floats:
     total = confusions.sum(axis=(1, 2))
     chance = ratio((confusions.sum(axis=1) * confusions.sum(axis=2)).sum(axis=1), total**2)
     return ratio(ratio(np.einsum("pllr->pr", confusions), total) - chance, 1 - chance)
-
-
-def _chance_of_a_match(table: RaterTable) -> Floats:
-    chance: Floats = (table.mean(table.counts.T / table.sizes) ** 2).sum(axis=0)
-    return chance
 
 
 _corrected = partial(

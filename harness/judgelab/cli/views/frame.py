@@ -6,7 +6,7 @@ from judgelab.cli.views.text import Document, dollars, styled
 
 
 def show_warnings(console: Console, document: Document) -> None:
-    if document["partial"]:
+    if document.get("partial"):
         warning = "PARTIAL RESULT: the run stopped early. Run it again to make the missing calls."
         console.print(styled(warning, "bold red"))
     for note in document["notes"]:

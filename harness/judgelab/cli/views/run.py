@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from judgelab.analysis.weak_strata import WARNING_FLAGS
+from judgelab.analysis.weighting import TARGETED
 from judgelab.cli.views import text
 from judgelab.cli.views.detail import show_detail
 from judgelab.cli.views.frame import calls_line, show_warnings
@@ -32,7 +33,7 @@ def show_run(document: Document, *, detail: bool, folder: Path | None) -> None:
         for key, label in _ADVICE.items()
         if key in document["advice"]
     ]
-    console.print(text.labelled([*_weak_lines(document), *_failure_lines(document), *advice]))
+    console.print(text.labelled([*_stratum_lines(document), *_failure_lines(document), *advice]))
     files = f"Files: {folder}. " if folder else ""
     console.print(
         styled(f"{calls_line(document)}{files}{'' if detail else 'More: --detail'}", "dim")
@@ -108,15 +109,23 @@ def _raw_and_chance(row: Document) -> str:
     return f"{percent(row['raw_agreement'])}/{percent(row['chance_agreement'])}"
 
 
-def _weak_lines(document: Document) -> Iterator[tuple[str, str]]:
+def _stratum_lines(document: Document) -> Iterator[tuple[str, str]]:
     flagged = [row for row in document["weak_strata"] if row["flag"] in WARNING_FLAGS]
     worst: dict[tuple[str, str], Document] = {}
     for row in sorted(flagged, key=lambda row: row["p_adjusted"]):
         worst.setdefault((row["judge"], row["stratum"]), row)
-    for index, row in enumerate(list(worst.values())[:_MOST_WEAK_LINES]):
-        yield "" if index else "* Weak", _weakness(document, row)
+    lines = [_weakness(document, row) for row in list(worst.values())[:_MOST_WEAK_LINES]]
     if len(worst) > _MOST_WEAK_LINES:
-        yield "", f"And {len(worst) - _MOST_WEAK_LINES:,} more."
+        lines.append(f"And {len(worst) - _MOST_WEAK_LINES:,} more.")
+    yield from text.under_one_label("* Weak", lines)
+    apart = (row for row in document["estimates"] if row["stratum"] == TARGETED and row["n"])
+    ranking = {row["criterion"]: row["metric"] for row in document["criteria"]}
+    lines = [
+        f"{row['judge']} on {row['criterion']}: {text.interval(row)}, n={row['n']:,}."
+        for row in apart
+        if row["metric"] == ranking[row["criterion"]]
+    ]
+    yield from text.under_one_label("Targeted", lines)
 
 
 def _weakness(document: Document, flag: Document) -> str:

@@ -71,6 +71,10 @@ def labelled(lines: Iterable[tuple[str, str]]) -> Table:
     return grid
 
 
+def under_one_label(label: str, sentences: Iterable[str]) -> list[tuple[str, str]]:
+    return [("" if index else label, sentence) for index, sentence in enumerate(sentences)]
+
+
 def number(value: float | None, *, signed: bool = False, digits: int = 2) -> str:
     if value is None:
         return NONE

@@ -1,0 +1,28 @@
+"""A labelling plan in the terminal."""
+
+from judgelab.cli.views import text
+from judgelab.cli.views.frame import show_warnings
+from judgelab.cli.views.text import Document
+
+
+def show_plan(document: Document) -> None:
+    console = text.screen()
+    show_warnings(console, document)
+    rows = (
+        [
+            row["criterion"] or "",
+            row["judge"] or "",
+            row["metric"],
+            text.number(row["pilot_value"]),
+            *(_whole(row[key]) for key in ("pilot_items", "items", "more_labels")),
+            text.NONE if row["cost"] is None else f"{row['cost']:,.2f}",
+            row["undefined"] or "",
+        ]
+        for row in document["plan"]
+    )
+    headings = ["criterion", "judge", "metric", ">pilot", ">its items", ">items in all"]
+    console.print(text.table([*headings, ">labels to add", ">cost", ""], rows))
+
+
+def _whole(count: int | None) -> str:
+    return text.NONE if count is None else f"{count:,}"
