@@ -142,17 +142,23 @@ def test_na_is_a_level_where_the_rubric_has_it(project):
 
 @pytest.mark.parametrize(
     ("scores", "top", "expected"),
-    [("12,5 1,234", 100, ["12.5", "1.234"]), ("12,5 1,234", 5000, ["12.5", "1.234"])],
+    [
+        ("12,5 1,234", 100, ["12.5", "1.234"]),
+        ("12,5 1,234", 5000, ["12.5", "1.234"]),
+        ("1,000.5 1,234", 5000, ["1000.5", "1234"]),
+        ("1.000,5 1.234", 5000, ["1000.5", "1234"]),
+        ("1\xa0000,5 12", 5000, ["1000.5", "12"]),
+    ],
 )
-def test_a_decimal_comma_is_read_where_it_can_be_nothing_else(project, scores, top, expected):
-    rows = "item_id;score\nq2;{}\nq3;{}\n".format(*scores.split())
+def test_a_mark_in_a_number_is_read_where_it_can_be_one_thing_alone(project, scores, top, expected):
+    rows = "item_id;score\nq2;{}\nq3;{}\n".format(*scores.split(" "))
     study = read(project, {"labels.csv": rows}, {"quality": {**CONTINUOUS, "range": [0, top]}})
     assert [row[3] for row in labels(study)] == expected
 
 
 @pytest.mark.parametrize("scores", ["12 1,234", "12,5 1.234"])
 def test_a_mark_that_may_part_thousands_is_refused(project, scores):
-    rows = "item_id;score\nq2;{}\nq3;{}\n".format(*scores.split())
+    rows = "item_id;score\nq2;{}\nq3;{}\n".format(*scores.split(" "))
     criteria = {"quality": {**CONTINUOUS, "range": [0, 5000]}}
     assert "row 3" in (message := refusal(project, {"labels.csv": rows}, criteria))
     assert "thousands separator" in message
@@ -244,3 +250,8 @@ def test_the_quick_path_reads_what_the_json_module_reads(tmp_path_factory, rows,
     quick = tidy(json_tables.read(Source(path=path, name="t")), "t")[0].frame
     slow = tidy([json_tables.frame_of(enumerate(records, 1), "t")], "t")[0].frame
     assert quick.rows() == slow.rows()
+
+
+def test_names_that_differ_by_a_stray_mark_are_pointed_out(project):
+    study = read(project, {"labels.csv": LONG.replace("q3,r1", "q3,r1.")})
+    assert 'though alike (rater): "r1" and "r1."' in notes(study)

@@ -24,8 +24,9 @@ def with_levels(
             continue
         typed = rows["score"] if mine.all() else rows["score"].filter(mine)
         if criterion.range:
-            level = _number(typed, criterion.range)
-            _refuse_unclear_marks(rows, typed, criterion, findings)
+            text = _without_thousands(typed, criterion)
+            level = _number(text, typed, criterion.bounds)
+            _refuse_unclear_marks(rows, text, typed, criterion, findings)
         else:
             level = _level(typed, criterion, findings, by_a_person)
         parts.append(pl.when(pl.col("criterion") == name).then(level))
@@ -51,8 +52,24 @@ def _level(
     return pl.col("score").replace_strict(known, default=None, return_dtype=pl.String)
 
 
-def _number(typed: pl.Series, bounds: tuple[float, float]) -> pl.Expr:
+def _reaches_thousands(criterion: Criterion) -> bool:
+    return max(map(abs, criterion.bounds)) >= 1000
+
+
+def _without_thousands(typed: pl.Series, criterion: Criterion) -> pl.Expr:
+    """A space always parts thousands. A comma or point does if some cell has the other too."""
     text = pl.col("score")
+    if not _reaches_thousands(criterion):
+        return text
+    for mark, decimal in ((r"[ \u00a0\u202f]", "[.,]"), (",", r"\."), (r"\.", ",")):
+        grouped = rf"^\s*[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
+        if decimal == "[.,]" or typed.str.contains(rf"{grouped}{decimal}\d").any():
+            whole = text.str.contains(rf"{grouped}({decimal}\d+)?\s*$")
+            text = pl.when(whole).then(text.str.replace_all(mark, "")).otherwise(text)
+    return text
+
+
+def _number(text: pl.Expr, typed: pl.Series, bounds: tuple[float, float]) -> pl.Expr:
     if typed.cast(pl.Float64, strict=False).null_count() > typed.null_count():
         text = text.str.normalize("NFKC").str.strip_chars().str.replace(DECIMAL_COMMA, "$1.$2")
     number = text.cast(pl.Float64, strict=False)
@@ -61,14 +78,13 @@ def _number(typed: pl.Series, bounds: tuple[float, float]) -> pl.Expr:
 
 
 def _refuse_unclear_marks(
-    rows: pl.DataFrame, typed: pl.Series, criterion: Criterion, findings: Findings
+    rows: pl.DataFrame, score: pl.Expr, typed: pl.Series, criterion: Criterion, findings: Findings
 ) -> None:
     """On a scale that reaches a thousand, 1,234 is either of two scores unless others tell."""
-    if max(map(abs, criterion.bounds)) < 1000 or not typed.str.contains(DECIMAL_COMMA).any():
+    if not _reaches_thousands(criterion) or not typed.str.contains(DECIMAL_COMMA).any():
         return
     with_comma, with_point = (_THOUSANDS.format(mark=mark) for mark in (",", r"\."))
     is_decimal = (typed.str.contains(DECIMAL_COMMA) & ~typed.str.contains(with_comma)).any()
-    score = pl.col("score")
     as_thousands = score.str.replace("[.,]", "").str.strip_chars().cast(pl.Float64, strict=False)
     unclear = score.str.contains(with_point if is_decimal else with_comma)
     check.report(

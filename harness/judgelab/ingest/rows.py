@@ -1,5 +1,6 @@
 """Checks that items, labels and judgments share. Each names the file and row that it refuses."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -77,8 +78,21 @@ def one_spelling_each(column: pl.Series, what: str, findings: Findings) -> pl.Se
             merged.add(f"{quoted(spelling)} as {quoted(usual[fold(name)])}")
     if merged:
         findings.note(f"Spellings of one {what} are read alike: {', '.join(sorted(merged)[:10])}.")
+    _note_near_spellings(list(usual.values()), what, findings)
     changes = {name: usual[fold(name)] for name in counts["name"] if usual[fold(name)] != name}
     return column.replace(changes) if changes else column
+
+
+def _note_near_spellings(names: list[str], what: str, findings: Findings) -> None:
+    """`Ana.` may be a slip, but C and C++ differ."""
+    first: dict[str, str] = {}
+    pairs = [
+        f"{quoted(other)} and {quoted(name)}"
+        for name in sorted(names)
+        if (other := first.setdefault(re.sub(r"^\W+|\W+$", "", fold(name)), name)) != name
+    ]
+    if pairs:
+        findings.note(f"Read as different, though alike ({what}): {', '.join(pairs[:10])}.")
 
 
 def with_columns_present(rows: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:

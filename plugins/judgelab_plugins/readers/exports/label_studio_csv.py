@@ -11,19 +11,27 @@ from judgelab_plugins.readers.exports.label_studio import answer_in
 from judgelab_plugins.readers.json_values import Record
 
 _MARKS = {"id", "annotator", "annotation_id"}
-_BOOKKEEPING = {*_MARKS, "created_at", "updated_at", "lead_time", "agreement", "history"}
+_BOOKKEEPING = {
+    *_MARKS,
+    *("created_at", "updated_at", "lead_time", "agreement", "history", "was_cancelled"),
+}
 _WRAPPED = ('[{"rating"', '[{"number"', '[{"selected"', '[{"taxonomy"', '{"choices"')
 
 
 def recognises(source: Source) -> bool:
-    return _MARKS.issubset(flat_headings(source))
+    return _MARKS.issubset(map(_as_exported, flat_headings(source)))
 
 
 def read(source: Source) -> list[Sheet]:
-    rows, export = flat_records(source), Export(source, "items", "labels")
+    export = Export(source, "items", "labels")
+    rows = [
+        (row, {_as_exported(k): v for k, v in each.items()}) for row, each in flat_records(source)
+    ]
     cells = [{k: v for k, v in record.items() if k not in _BOOKKEEPING} for _, record in rows]
     ids = export.ids(cells, [record["id"] for _, record in rows], "their task's id")
     controls, seen = _controls(ids, cells), set()
+    names = ", ".join(sorted(controls))
+    export.count("items", f"Columns that hold answers ({names}), so are no fields", len(controls))
     for (row, record), item_id, given in zip(rows, ids, cells, strict=True):
         if item_id not in seen:
             export.add_item(row, item_id, {k: v for k, v in given.items() if k not in controls})
@@ -39,10 +47,16 @@ def read(source: Source) -> list[Sheet]:
     return export.sheets()
 
 
+def _as_exported(heading: str) -> str:
+    """The tool's own headings, after someone has tidied them in a spreadsheet."""
+    plain = "_".join(heading.lower().split())
+    return plain if plain in _BOOKKEEPING else heading
+
+
 def _controls(ids: list[Any], cells: list[Record]) -> set[str]:
     """The columns that cannot be a task's data: they hold answers, or differ within a task."""
     first: dict[Any, Record] = {}
-    controls = {"was_cancelled"}
+    controls: set[str] = set()
     for item_id, given in zip(ids, cells, strict=True):
         earlier = first.setdefault(item_id, given)
         controls.update(name for name in {*given, *earlier} if given.get(name) != earlier.get(name))
