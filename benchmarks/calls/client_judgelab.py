@@ -11,11 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from stopwatch import timed
+from workload import job_of
 
 from judgelab.model.tables import Items
 from judgelab.store.database import Store
-from judgelab.workflows.judging import job_for
-from judgelab.workflows.loading import open_study
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.scoring import score
 
@@ -40,7 +39,7 @@ def _resident_mb():
 
 def main(study, folder):
     store = Store(folder / "store.duckdb")
-    job = job_for(open_study(study, store, Observer()))
+    job = job_of(study, store)
     first_item = replace(job, items=Items(job.items.frame.head(1)))
     score(first_item, Store(folder / "warm-up.duckdb"), Observer())  # imports are not timed
     with timed(job.items.frame.height) as figures:

@@ -2,16 +2,17 @@
 
     python benchmarks/calls/run.py [--inspect-python PATH] [--rounds N] [PART ...]
 
-Clients are pinned to one core and the server to another. Rates are medians over the rounds.
+Clients are pinned to one core and the server to another. Rates are medians over the rounds, and
+go by the client's CPU time, which other work on the machine disturbs far less than the clock.
 """
 
 import argparse
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,8 +55,13 @@ def race(*commands, core=CORES[-1]):
     return [json.loads(output) for output in outputs]
 
 
-def rate(figures, clock="wall_s"):
+def rate(figures, clock="cpu_s"):
     return figures["calls"] / figures[clock]
+
+
+def children_cpu_s():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def report(what, values, unit):
@@ -80,17 +86,17 @@ class Bench:
 
     def rerun_rate(self, study, calls):
         command = (sys.executable, "-m", "judgelab", "run", study, "--json")
-        started = time.perf_counter()
+        before = children_cpu_s()
         process = start(CORES[-1], *command, cwd=study.parent, stderr=subprocess.DEVNULL)
         output = process.communicate()[0]
-        seconds = time.perf_counter() - started
+        seconds = children_cpu_s() - before
         if json.loads(output)["calls"]["cached"] != calls:
             raise SystemExit("The rerun was not answered from the cache.")
         return calls / seconds
 
 
 def throughput(bench):
-    """Each client has the core to itself, in turn, so that drift reaches all alike."""
+    """The clients take turns within each round, so that drift reaches all alike."""
     clients = {
         "endpoint": bench.judgelab("endpoint", 20_000),
         "bare litellm": bench.baseline("litellm", 2_000),
@@ -113,15 +119,14 @@ def throughput(bench):
 
 
 def overhead(bench):
-    """By CPU time, since whichever finishes last has the core to itself for a while."""
     commands = bench.judgelab("litellm", 3_000), bench.baseline("litellm", 3_000)
     rounds = [race(*commands) for _ in range(bench.rounds)]
-    shares = [100 * rate(ours, "cpu_s") / rate(bare, "cpu_s") for ours, bare in rounds]
+    shares = [100 * rate(ours) / rate(bare) for ours, bare in rounds]
     report("litellm judge / bare litellm, at once on one core", shares, "%")
 
 
 def latency(bench):
-    """The network is the limit here, so the client is not held to one core."""
+    """The network is the limit here, so it goes by the clock, and on every core."""
     with serving(0.2) as url:
         command = bench.judgelab("endpoint", 25_600, url, in_flight=256)
         rounds = [race(command, core=EVERY_CORE)[0] for _ in range(bench.rounds)]

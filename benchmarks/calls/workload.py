@@ -7,9 +7,9 @@ from tempfile import mkdtemp
 import polars as pl
 
 from judgelab.store.database import Store
-from judgelab.workflows.judging import job_for
 from judgelab.workflows.loading import open_study
 from judgelab.workflows.observer import Observer
+from judgelab.workflows.scoring import Job
 from judgelab.workflows.scoring.tasks import Tasks
 
 _LABELLED = 200
@@ -54,8 +54,19 @@ def write_study(parent, kind, url, calls, in_flight):
     return folder / "study.yaml"
 
 
+def job_of(study, store):
+    opened = open_study(study, store, Observer())
+    setting = opened.setting
+    return Job(
+        judges=opened.roster.live,
+        items=setting.items,
+        rubric=setting.rubric,
+        concurrency=setting.study.concurrency,
+    )
+
+
 def write_bodies(study):
-    job = job_for(open_study(study, Store(study.with_name("bodies.duckdb")), Observer()))
+    job = job_of(study, Store(study.with_name("bodies.duckdb")))
     [live] = job.judges
     tasks = Tasks(live, job.items, job.rubric)
     requests = map(live.judge.prepare, tasks.build(pl.int_range(len(tasks), eager=True)))
