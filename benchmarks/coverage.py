@@ -92,7 +92,7 @@ def coverage(world: World, trials: int, population: int = POPULATION) -> list[Co
 def false_winners(world: World, trials: int, judges: int = EQUAL_JUDGES) -> float:
     """The share of leaderboards of equal judges on which any one is shown to beat another."""
     random = generator(world, f"{judges} judges in {trials} trials")
-    metric = plan_metrics(world.scale, AnalysisSettings(), registry().metrics).ranking
+    metric = plan_metrics(world.criterion, AnalysisSettings(), registry().metrics).ranking
     resampler, criterion, winners = Resampler(world.units(world.items)), world.criterion, 0
     for _ in range(trials):
         ratings, scores = world.draw(random, judges)

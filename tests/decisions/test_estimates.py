@@ -147,3 +147,26 @@ def test_judgments_csv_is_a_recorded_file_that_gives_the_same_figures(project):
     assert "the study reads this file" in project.refusal(
         "run", project.study, "--out", project.folder / "out"
     )
+
+
+@pytest.mark.parametrize("combine", ["mean", "vote"])
+def test_combining_keeps_expected_scores_and_failures_in_view(project, combine):
+    judge = {"type": "recorded", "file": "judgments.csv", "combine": combine}
+    project.scores({"r": [2, 4]}, metrics=["accuracy", "mae"], judges=[judge])
+    judged = [
+        ("j", "i00000", 0, 2, 2.8),
+        ("j", "i00000", 1, "", ""),
+        ("j", "i00001", 0, 4, 3.2),
+        ("j", "i00001", 1, "", ""),
+    ]
+    project.write("judgments.csv", long_rows("judge item_id repeat score expected", *judged))
+    result = project.run()
+    assert (value(result, "accuracy"), value(result, "mae")) == pytest.approx((1, 0.8))
+    assert result["leaderboard"][0]["coverage"] == 0.5
+
+
+def test_an_order_that_a_recorded_file_leaves_out_lowers_the_coverage(project):
+    project.scores({"r": ["a"] * 10}, {"j": ["a"] * 10}, criterion=PAIRWISE)
+    judged = [{**row, "order": "ab"} for row in read_csv(project.folder / "judgments.csv")]
+    project.write("judgments.csv", judged + [{**row, "order": "ba"} for row in judged[:4]])
+    assert project.run()["leaderboard"][0]["coverage"] == 0.7

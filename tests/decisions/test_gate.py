@@ -80,3 +80,9 @@ def test_a_past_run_is_scored_again_on_todays_labels(project):
 )
 def test_a_gate_that_checks_nothing_is_refused(project, study, arguments, remedy):
     assert remedy in project.refusal("gate", study, *arguments.split())
+
+
+def test_an_unchanged_judge_keeps_up_with_its_past_on_lopsided_labels(project):
+    labels = [1] * 3 + [5] * 57
+    project.scores({"r": labels}, {"j": labels}).run()
+    assert judgelab("gate", project.study, "j", "--past-run", "latest").exit_code == PASS

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from judgelab.analysis.merit import advantage
 from tests.decisions.crowd import Crowd
+from tests.stats.measures import CONTINUOUS, REGISTRY, judge_estimate
 from tests.studies import BINARY, one, read_csv, rows
 
 
@@ -173,3 +175,27 @@ def test_a_grid_expands_to_every_pair_and_shows_each_effect(project):
     effects = {row["level"]: row["effect"] for row in result["grid_effects"]}
     assert effects == pytest.approx({"small": 1, "large": -1, "terse": 0.5, "full": -0.5})
     assert rows(result["judges"], judge="large/terse")[0]["mean_rank"] == 2
+
+
+def test_the_cheapest_is_measured_against_the_top_judge_even_if_that_one_often_fails(project):
+    crowd = Crowd(200)
+    project.scores(
+        crowd.raters(), {"top": [""] * 50 + crowd.scores(0)[50:], "poor": crowd.scores(4)}
+    )
+    judged = read_csv(project.folder / "judgments.csv")
+    project.write("judgments.csv", [{**row, "cost_usd": 0.001} for row in judged])
+    assert project.run()["criteria"][0]["cheapest_near_best"] is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_which_of_two_opposite_biases_is_smaller_hangs_on_the_raters_mean(seed):
+    human, bias = np.random.default_rng(seed).normal(50, 10, 50), REGISTRY.metrics["bias"]
+    high, low = (judge_estimate(bias, human, [score] * 50, CONTINUOUS) for score in (51, 49))
+    found = advantage(bias, high.jackknife, low.jackknife)
+    assert found.p == pytest.approx(stats.ttest_1samp(human, 50).pvalue, abs=0.003)
+
+
+def test_a_perfect_judge_beats_whoever_a_lesser_one_beats(project):
+    crowd = Crowd(60)
+    judges = {"perfect": crowd.scores(0), "good": crowd.scores(0.35), "fair": crowd.scores(0.8)}
+    assert ranks(project.scores({"r": crowd.scores(0)}, judges).run())["fair"] == (3, 3, 3)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.decisions.crowd import Crowd
-from tests.studies import BINARY
+from tests.studies import BINARY, CONTINUOUS, judgelab, read_csv
 
 
 def verdict(project, raters, judge, **study):
@@ -75,3 +75,53 @@ def test_the_verdict_ignores_the_ranking_metric_unless_it_has_thresholds(project
     assert verdict(project, raters, judge, verdicts={"metric": "spearman"})["verdict"] == "use"
     errors = {"metric": "mae", "use": 0.5, "audit": 2.5}
     assert verdict(project, raters, judge, verdicts=errors)["verdict"] == "audit"
+
+
+def test_matching_raters_whom_the_adjudicator_overruled_earns_nothing(project):
+    crowd = Crowd(200)
+    project.scores(crowd.raters(), {"j": crowd.scores(0.3)})
+    labels = read_csv(project.folder / "labels.csv")
+    overruled = [
+        {**row, "score": 6 - int(row["score"]), "role": "adjudicator"} for row in labels[:100]
+    ]
+    project.write("labels.csv", labels + overruled)
+    assert project.run()["leaderboard"][0]["verdict"] == "revise"
+    assert judgelab("gate", project.study, "j").exit_code == 1
+
+
+def test_the_margin_of_an_error_follows_the_scale(project):
+    crowd, criterion = Crowd(200), {**CONTINUOUS, "range": [0, 0.05]}
+    raters = {name: [score / 100 for score in scores] for name, scores in crowd.raters().items()}
+    judge = [score / 100 for score in crowd.scores(3)]
+    errors = {"metric": "mae", "use": 0.001, "audit": 0.04}
+    assert (
+        verdict(project, raters, judge, criterion=criterion, verdicts=errors)["verdict"] == "audit"
+    )
+
+
+@pytest.mark.parametrize(
+    "thresholds", [{"metric": "mae"}, {"metric": "mae", "use": 0.8, "audit": 0.5}, {"use": 0.4}]
+)
+def test_thresholds_in_the_wrong_order_are_refused(project, thresholds):
+    assert "audit" in project.scores({"r": [1, 2]}, {"j": [1, 2]}, verdicts=thresholds).refusal()
+
+
+def test_two_disputed_items_do_not_convict_the_rubric(project):
+    crowd = Crowd(100)
+    first = crowd.scores(0)
+    second = [1 if score > 2 else 5 for score in first[:2]] + [None] * 98
+    row = verdict(project, {"x": first, "y": second}, crowd.scores(5))
+    assert row["fault"] == "judge" and "reliability is unknown" in row["reason"]
+
+
+def test_a_judge_that_scored_next_to_nothing_is_never_the_nearest(project):
+    crowd = Crowd(200)
+    judges = {"poor": crowd.scores(9), "absent": [1, 2, 3] + [""] * 197}
+    advice = project.scores(crowd.raters(), judges).run()["advice"]
+    assert "Nearest: poor" in advice["choice"] and "absent" not in advice["certainty"]
+
+
+def test_labels_that_never_vary_recommend_no_judge(project):
+    judges = {"right": ["yes"] * 40, "wrong": ["yes", "no"] * 20}
+    advice = project.scores({"r": ["yes"] * 40}, judges, criterion=BINARY).run()["advice"]
+    assert "same label" in advice["choice"] and "wrong" not in advice["choice"]

@@ -61,3 +61,9 @@ def test_twenty_equal_strata_rarely_raise_a_flag(cluster_size):
         tester = ExcessLoss(loss.round(), level, units, np.ones(1_000))
         alarms.append(holm([tester.test(group).p for group in groups]).min() < 0.05)
     assert np.mean(alarms) <= 0.06
+
+
+def test_a_stratum_that_has_a_level_to_itself_is_still_examined(project):
+    kinds = ["unsafe"] * 50 + ["usual"] * 150
+    _, found = flags(project, {"r": [1] * 50 + [4, 5] * 75}, [5] * 50 + [4, 5] * 75, kinds)
+    assert found == {"unsafe": "weak", "usual": "ok"}

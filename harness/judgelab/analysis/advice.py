@@ -17,33 +17,33 @@ _REMEDIES = {
 }
 
 
-def advise(tables: Tables, margin: float) -> Row:
-    ranked = {row["judge"] for row in tables["leaderboard"] if row["rank"]}
-    if not ranked:
+def advise(tables: Tables) -> Row:
+    measured = {row["judge"] for row in tables["leaderboard"] if row["measured"]}
+    if not measured:
         reason = next((row["reason"] for row in tables["leaderboard"]), "The study has no judge.")
-        return {"judge": None, "choice": f"No judge could be ranked. {reason}"}
-    judge = min(
-        (r for r in tables["judges"] if r["judge"] in ranked), key=lambda r: _standing(tables, r)
-    )
-    name = judge["judge"]
-    rows = _verdicts_of(tables, name)
+        return {"judge": None, "choice": f"No judge can be recommended. {reason}"}
+    candidates = (row for row in tables["judges"] if row["judge"] in measured)
+    judge = min(candidates, key=lambda row: _standing(tables, row))["judge"]
+    rows = _verdicts_of(tables, judge)
     worst = max(rows, key=_severity)
     return {
-        "judge": name if worst["verdict"] in (Grade.USE, Grade.AUDIT) else None,
-        "choice": _choice(tables, rows, worst, margin),
-        "certainty": _certainty(tables, name, len(ranked)),
-        "weakness": _weakness(tables, name),
+        "judge": judge if worst["verdict"] in (Grade.USE, Grade.AUDIT) else None,
+        "choice": _choice(tables, rows, worst),
+        "certainty": _certainty(tables, judge),
+        "weakness": _weakness(tables, judge),
         "next": _next_step(tables, worst),
     }
 
 
 def _verdicts_of(tables: Tables, judge: str) -> list[Row]:
-    ranked = {row["criterion"] for row in tables["leaderboard"] if row["rank"]}
-    return [r for r in tables["leaderboard"] if r["judge"] == judge and r["criterion"] in ranked]
+    """On the criteria on which any judge could be measured."""
+    known = {row["criterion"] for row in tables["leaderboard"] if row["measured"]}
+    return [r for r in tables["leaderboard"] if r["judge"] == judge and r["criterion"] in known]
 
 
 def _severity(row: Row) -> int:
-    return list(Grade).index(row["verdict"])
+    """A judge that could not be measured where others could comes last."""
+    return list(Grade).index(row["verdict"]) if row["measured"] else len(Grade)
 
 
 def _flagged(tables: Tables, judge: str) -> list[Row]:
@@ -58,7 +58,7 @@ def _standing(tables: Tables, judge: Row) -> tuple[int, bool, float]:
     return _severity(worst), weak, judge["mean_rank"] or float("inf")
 
 
-def _choice(tables: Tables, rows: Sequence[Row], worst: Row, margin: float) -> str:
+def _choice(tables: Tables, rows: Sequence[Row], worst: Row) -> str:
     judge = worst["judge"]
     held_back = _listed(
         [quoted(row["criterion"]) for row in rows if _severity(row) == _severity(worst)]
@@ -69,24 +69,38 @@ def _choice(tables: Tables, rows: Sequence[Row], worst: Row, margin: float) -> s
         Grade.INCONCLUSIVE: f"No judge is shown fit yet. Nearest: {judge}, open on {held_back}.",
         Grade.REVISE: f"No judge is fit throughout. Nearest: {judge}, short on {held_back}.",
     }[worst["verdict"]]
-    cheapest = {row["cheapest_near_best"] for row in tables["criteria"]}
-    if len(cheapest) == 1 and (cheap := cheapest.pop()) and len(tables["judges"]) > 1:
-        caveat = ", which has a weak stratum" if _flagged(tables, cheap) else ""
-        return f"{choice} Cheapest within {margin:g} of the best: {cheap}{caveat}."
-    return choice
+    covered = {row["criterion"] for row in rows}
+    if others := [
+        quoted(r["criterion"]) for r in tables["criteria"] if r["criterion"] not in covered
+    ]:
+        choice += f" Nothing is known on {_listed(others)}."
+    return choice + _cheapest(tables)
 
 
-def _certainty(tables: Tables, judge: str, ranked: int) -> str:
-    if ranked == 1:
-        row = next(row for row in _verdicts_of(tables, judge) if row["rank"])
-        return f"It is the only judge ranked, on {row['n']:,} labelled items."
+def _cheapest(tables: Tables) -> str:
+    judges = {row["cheapest_near_best"] for row in tables["criteria"]}
+    if len(judges) > 1 or not (judge := judges.pop()) or len(tables["judges"]) < 2:
+        return ""
+    margin = max(row["margin"] for row in tables["criteria"])
+    caveat = ", which has a weak stratum" if _flagged(tables, judge) else ""
+    return f" Cheapest within {margin:g} of the best: {judge}{caveat}."
+
+
+def _certainty(tables: Tables, judge: str) -> str:
     criteria = {row["criterion"]: row["metric"] for row in _verdicts_of(tables, judge)}
     winners: dict[str, set[str | None]] = {}
     for row in tables["comparisons"]:
-        if judge in (row["a"], row["b"]) and criteria.get(row["criterion"]) == row["metric"]:
+        tested = row["p"] is not None and not row["too_few"]
+        if (
+            tested
+            and judge in (row["a"], row["b"])
+            and criteria.get(row["criterion"]) == row["metric"]
+        ):
             winners.setdefault(row["b"] if row["a"] == judge else row["a"], set()).add(
                 row["better"]
             )
+    if not winners:
+        return "No other judge could be tested against it."
     groups = {
         "clearly beats {}": [o for o, w in winners.items() if w == {judge}],
         "beats {} on some criteria": [o for o, w in winners.items() if w == {judge, None}],
@@ -107,22 +121,22 @@ def _weakness(tables: Tables, judge: str) -> str:
         return f"It is worse on {strata} than elsewhere."
     flags = [row["flag"] for row in tables["weak_strata"] if row["judge"] == judge]
     if "ok" not in flags:
-        return "Unknown: every stratum has too few items."
-    unexamined = "; some have too few items to tell" if "too few" in flags else ""
-    return f"It has no weak stratum{unexamined}."
+        return "Unknown: every stratum has too few items or clusters."
+    unexamined = "; some have too few items or clusters to tell" if "too few" in flags else ""
+    return f"No weak stratum was found{unexamined}."
 
 
 def _next_step(tables: Tables, worst: Row) -> str:
     judge, criterion = worst["judge"], quoted(worst["criterion"])
     if worst["more_labels"]:
         return f"Label about {worst['more_labels']:,} more items for {criterion}."
-    if worst["fault"]:
+    if worst["fault"] and worst["measured"]:
         return _REMEDIES[worst["fault"]].format(judge=judge, criterion=criterion)
     if worst["verdict"] != Grade.USE:
         return f"Look at {criterion}. {worst['reason']}"
     if flagged := _flagged(tables, judge):
         return f"Keep people on {flagged[0]['stratum']}, or mend the prompt for it."
-    if any(row["conflicts"] is None for row in tables["criteria"]):
+    if any(row["labelled"] and row["reliability"] == "unknown" for row in tables["criteria"]):
         return "Have a second rater label some items: the labels' reliability is unknown."
     return "Hold it to this in CI with `judgelab gate`."
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +11,14 @@ import polars as pl
 from judgelab.analysis.design import Design
 from judgelab.analysis.humans import apply_rule, as_shares, score_values
 from judgelab.model.judgment import Status
-from judgelab.model.rubric import NUMERIC_SCALES, Criterion
+from judgelab.model.rubric import Criterion
 from judgelab.sdk import ConsensusRule
-from judgelab.stats.arrays import Floats, Ints, add_up
+from judgelab.stats.arrays import Floats, Ints, add_up, ratio
 from judgelab.stats.metric import Reference
 from judgelab.stats.ratings import Ratings
 from judgelab.stats.sample import Shares
+
+_DIGITS = 12  # so that equal means tie
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,8 @@ class Answers:
     """For each item: how many judgments it should have, and then how they came out."""
     valid: Floats
     failed: Floats
+    lost: Floats
+    """The share of each item that failures took."""
 
     def shares(self, reference: Reference) -> Shares:
         return self.numbers if reference == "mean" else self.levels
@@ -39,11 +43,11 @@ class Answers:
     def with_failures(self, reference: Reference, stand_in: Floats | None = None) -> Shares:
         """Failed judgments keep their share: as NaN, or as the item's value in `stand_in`."""
         answered = self.shares(reference)
-        failing = np.flatnonzero(self.failed)
+        failing = np.flatnonzero(self.lost)
         failures = np.full(len(failing), np.nan) if stand_in is None else stand_in[failing]
         item = np.concatenate([answered.item, failing])
         value = np.concatenate([answered.value, failures])
-        share = np.concatenate([answered.share, self.failed[failing] / self.planned[failing]])
+        share = np.concatenate([answered.share, self.lost[failing]])
         order = np.argsort(item, kind="stable")
         return Shares(item[order], value[order], share[order])
 
@@ -71,43 +75,49 @@ def read_answers(
     item = design.positions(judgments["item_id"])
     ok = (judgments["status"] == Status.OK.value).to_numpy()
     failed = ~ok & (judgments["status"] != Status.PENDING.value).to_numpy()
-    planned, valid, failures = (
-        add_up(item, mask.astype(np.float64), design.size) for mask in (ok | ~ok, ok, failed)
+    rows, valid, failures = (
+        np.bincount(item[mask], minlength=design.size).astype(np.float64)
+        for mask in (slice(None), ok, failed)
     )
-    # An item that a recorded file leaves out was not judged, and that must lower the coverage.
-    usual = np.bincount(planned[planned > 0].astype(np.intp), minlength=2)[1:].argmax() + 1
-    planned = np.where(planned > 0, planned, usual)
     item, judged = item[ok], judgments.select("score", "expected", "probabilities").filter(ok)
-    score = score_values(judged["score"], criterion)
-    expected = judged["expected"].to_numpy()
-    numbers = _ratings(criterion, design, item, np.where(np.isnan(expected), score, expected))
-    levels = _ratings(criterion, design, item, score)
-    forecasts = _forecasts(item, score, judged["probabilities"], criterion, planned)
-    if combine is None:
-        return Answers(
-            numbers=Shares(numbers.item, numbers.value, 1 / planned[numbers.item]),
-            levels=Shares(levels.item, levels.value, 1 / planned[levels.item]),
-            forecasts=forecasts,
-            planned=planned,
-            valid=valid,
-            failed=failures,
-        )
-    # Only a mean of ordered scores can take fractions in; a vote counts levels.
-    averages = combine.name == "mean" and criterion.scale in NUMERIC_SCALES
-    verdict = apply_rule(combine, numbers if averages else levels)
-    return Answers(
-        numbers=as_shares(verdict, "mean", criterion),
-        levels=as_shares(verdict, "category", criterion),
-        forecasts=forecasts and _averaged(forecasts),
-        planned=np.ones(design.size),
-        valid=(valid > 0).astype(np.float64),
-        failed=((valid == 0) & (failures > 0)).astype(np.float64),
+    score, expected = score_values(judged["score"], criterion), judged["expected"].to_numpy()
+    expected = np.where(np.isnan(expected), score, expected)
+    order = np.lexsort((expected, score, item))
+    levels = Ratings(criterion, design.size, item[order], score[order])
+    share = 1 / rows[levels.item]
+    answers = Answers(
+        numbers=Shares(levels.item, expected[order], share),
+        levels=Shares(levels.item, levels.value, share),
+        forecasts=_forecasts(item, score, judged["probabilities"], criterion, rows),
+        planned=np.maximum(rows, _usual_count(rows)),
+        valid=valid,
+        failed=failures,
+        lost=failures / np.maximum(rows, 1),
     )
+    return _combined(answers, levels, combine) if combine else answers
 
 
-def _ratings(criterion: Criterion, design: Design, item: Ints, value: Floats) -> Ratings:
-    order = np.lexsort((value, item))
-    return Ratings(criterion, design.size, item[order], value[order])
+def _usual_count(rows: Floats) -> float:
+    """What a recorded file leaves out was not judged, and that must lower the coverage."""
+    return float(np.quantile(rows[rows > 0], 0.75, method="lower")) if rows.any() else 1
+
+
+def _combined(answers: Answers, levels: Ratings, rule: ConsensusRule) -> Answers:
+    """One verdict for each item, which fails only if all of its judgments did."""
+    criterion, verdict = levels.criterion, apply_rule(rule, levels)
+    counted = np.ones(len(levels.item))
+    if rule.name != "mean":  # a vote's number is what the judgments that won it expected
+        counted = verdict.shares[levels.item, levels.level] if criterion.levels else 0 * counted
+    total = add_up(levels.item, counted, levels.items)
+    mean = ratio(add_up(levels.item, counted * answers.numbers.value, levels.items), total)
+    value = np.where(total > 0, mean.round(_DIGITS), verdict.value)
+    return replace(
+        answers,
+        numbers=Shares.of_values(value),
+        levels=as_shares(verdict, "category", criterion),
+        forecasts=answers.forecasts and _averaged(answers.forecasts),
+        lost=((answers.valid == 0) & (answers.failed > 0)).astype(np.float64),
+    )
 
 
 def _forecasts(

@@ -9,7 +9,7 @@ import numpy as np
 from judgelab.analysis.answers import Answers
 from judgelab.analysis.design import Design, Scope
 from judgelab.analysis.humans import Humans
-from judgelab.analysis.metric_plan import MetricPlan
+from judgelab.analysis.metric_plan import MetricPlan, margin_for
 from judgelab.model.rubric import Criterion
 from judgelab.model.settings import AnalysisSettings
 from judgelab.stats.arrays import Ints
@@ -48,6 +48,11 @@ class Bench:
     answers: Mapping[str, Answers]
     _samples: dict[tuple[str, View], Sample[Table]] = field(default_factory=dict, init=False)
     _overall: dict[str, dict[str, Estimate]] = field(default_factory=dict, init=False)
+
+    @property
+    def margin(self) -> float:
+        """How far behind in the ranking metric still counts as near."""
+        return margin_for(self.plan.ranking, self.criterion, self.settings.margin)
 
     def sample(self, judge: str, view: View) -> Sample[Table]:
         if (judge, view) not in self._samples:
@@ -91,7 +96,8 @@ class Bench:
             samples = [self.sample(judge, view) for judge in judges]
             shared = reduce(lambda items, sample: sample.among(items), samples, scope.items)
             estimates = [self._on_items(judge, view, alike, shared) for judge in judges]
-            found |= {m.name: Paired(len(shared), [e[m.name] for e in estimates]) for m in alike}
+            for name in (metric.name for metric in alike):
+                found[name] = Paired(len(shared), _with_twins_tied([e[name] for e in estimates]))
         return {metric.name: found[metric.name] for metric in metrics}
 
     def value(self, metric: Metric, sample: Sample[Table]) -> float | None:
@@ -115,6 +121,18 @@ class Bench:
         if not len(self.judged(judge, scope)):
             return Estimate(undefined="no labelled item has a valid judgment")
         return Estimate(undefined="the judge gave no probabilities")
+
+
+def _with_twins_tied(estimates: list[Estimate]) -> list[Estimate]:
+    """Judges that no item tells apart differ by exactly nothing, however sparse the table."""
+    parts = [each.jackknife for each in estimates if each.jackknife]
+    twins = len(parts) == len(estimates) and all(
+        each.value == parts[0].value and np.array_equal(each.deviations, parts[0].deviations)
+        for each in parts
+    )
+    if not twins:
+        return estimates
+    return [replace(each, jackknife=replace(parts[0], hidden_variance=0.0)) for each in estimates]
 
 
 @dataclass(frozen=True)

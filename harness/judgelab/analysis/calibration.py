@@ -109,6 +109,7 @@ def _criterion_row(bench: Bench, reliability: Reliability, cheapest: str | None)
         "reliability": reliability.reading,
         "conflicts": reliability.conflicts,
         "thresholds": {**bench.plan.thresholds.model_dump(), "metric": bench.plan.deciding.name},
+        "margin": bench.margin,
         "cheapest_near_best": cheapest,
     }
 

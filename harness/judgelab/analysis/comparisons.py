@@ -7,8 +7,11 @@ from judgelab.analysis.bench import Bench, Paired
 from judgelab.analysis.design import Scope
 from judgelab.analysis.merit import advantage, difference
 from judgelab.model.result import Row
+from judgelab.stats.estimate import FEWEST_UNITS_FOR_A_FIRM_INTERVAL
 from judgelab.stats.inference import ALPHA, TTest, holm, size_needed
 from judgelab.stats.metric import Metric
+
+_FEWEST_UNITS = 6  # even if five all favour one judge, that is chance once in sixteen
 
 
 @dataclass(kw_only=True)
@@ -20,6 +23,7 @@ class Comparison:
     b: str
     n: int
     too_few: bool
+    rough: bool
     values: tuple[float | None, float | None]
     undefined: str | None
     gap: TTest | None = None
@@ -31,7 +35,7 @@ class Comparison:
 
     def row(self) -> Row:
         (a, b), gap, lead = self.values, self.gap, self.lead
-        open_question = lead if self.better is None else None
+        open_question = lead if self.better is None and not self.too_few else None
         return {
             "criterion": self.criterion,
             "stratum": self.stratum,
@@ -47,6 +51,7 @@ class Comparison:
             "value_a": a,
             "value_b": b,
             "better": self.better,
+            "rough": self.rough,
             "too_few": self.too_few,
             "detectable": lead and lead.detectable,
             "labels_needed": open_question
@@ -71,7 +76,8 @@ def _comparison(
         a=a,
         b=b,
         n=paired.items,
-        too_few=paired.items < bench.settings.min_items,
+        too_few=paired.items < bench.settings.min_items or 0 < one.units < _FEWEST_UNITS,
+        rough=one.units < FEWEST_UNITS_FOR_A_FIRM_INTERVAL,
         values=(one.value, other.value),
         undefined=(one.undefined or other.undefined) if paired.items else "they share no item",
     )

@@ -72,7 +72,7 @@ class Evidence:
             criterion=criterion,
             design=self.design,
             settings=self.settings,
-            plan=plan_metrics(criterion.scale, self.settings, self.metrics),
+            plan=plan_metrics(criterion, self.settings, self.metrics),
             humans=Humans.of(self.weighting.labels, criterion, self.design, rule),
             answers=answers,
         )

@@ -9,6 +9,7 @@ from judgelab.analysis.bench import Bench
 from judgelab.analysis.design import Scope
 from judgelab.analysis.evidence import Evidence
 from judgelab.analysis.merit import advantage, merit, merit_interval
+from judgelab.analysis.metric_plan import margin_for
 from judgelab.analysis.raters import Reliability, rater_rows
 from judgelab.analysis.verdicts import Case
 from judgelab.model.result import Row
@@ -32,7 +33,7 @@ class Gate:
     threshold: float | None = None
     stratum_threshold: float | None = None
     rival: str | None = None
-    margin: float
+    margin: float | None = None
 
 
 def gate_rows(evidence: Evidence, gate: Gate) -> Iterator[Row]:
@@ -70,12 +71,13 @@ def _against_threshold(bench: Bench, judge: str, metric: Metric, scope: Scope, l
 def _against_rival(bench: Bench, gate: Gate, rival: str, metric: Metric) -> Row:
     paired = bench.paired([gate.judge, rival], [metric], bench.design.whole)[metric.name]
     own, other = paired.estimates
-    row = _row(bench, f"lead over {rival}", metric.name, 0.0 - gate.margin, paired.items)
+    limit = 0.0 - margin_for(metric, bench.criterion, gate.margin)
+    row = _row(bench, f"lead over {rival}", metric.name, limit, paired.items)
     if not (own.jackknife and other.jackknife):
         return row | {"note": own.undefined or other.undefined or "there is only one cluster"}
     lead = advantage(metric, own.jackknife, other.jackknife)
     row |= {"value": lead.value, "low": lead.low, "high": lead.high}
-    return row | _decided(bench, paired.items, lead.low, lead.high, -gate.margin)
+    return row | _decided(bench, paired.items, lead.low, lead.high, limit)
 
 
 def _fit_to_use(bench: Bench, judge: str, evidence: Evidence) -> Row:

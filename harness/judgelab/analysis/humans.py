@@ -59,6 +59,12 @@ class Humans:
         return labelled
 
     @cached_property
+    def vary(self) -> bool:
+        """Whether the consensus differs between items. If not, no judge can show any skill."""
+        values, shares = self.consensus.value[self.labelled], self.consensus.shares[self.labelled]
+        return bool((values != values[:1]).any() or (shares != shares[:1]).any())
+
+    @cached_property
     def names(self) -> list[str]:
         """The raters, in the order of their codes. Empty if they are anonymous."""
         names = self.labels.filter(role="rater")["rater"]

@@ -1,6 +1,6 @@
 """The `leaderboard` table, and the cheapest judge that is shown to be near its top."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from judgelab.analysis.bench import Bench
 from judgelab.analysis.comparisons import Comparison
@@ -25,6 +25,7 @@ def leaderboard_row(case: Case, rank: Rank | None, usage: Usage) -> Row:
         "rank_high": rank and rank.high,
         "verdict": verdict.grade.value,
         "reason": verdict.reason,
+        "measured": verdict.measured,
         "fault": verdict.fault,
         "more_labels": verdict.more_labels,
         "weak_strata": [],
@@ -56,10 +57,7 @@ def cheapest_near_best(
     bench: Bench, board: list[Row], comparisons: Iterable[Comparison]
 ) -> str | None:
     """Not being shown worse is not enough: the interval must rule out a gap beyond the margin."""
-    enough = bench.plan.thresholds.coverage
-    rows: Mapping[str, Row] = {
-        r["judge"]: r for r in board if r["rank"] and r["coverage"] >= enough
-    }
+    rows = {row["judge"]: row for row in board if row["rank"]}
     if not rows:
         return None
     best = next(iter(rows))
@@ -67,7 +65,12 @@ def cheapest_near_best(
     for each in comparisons:
         if each.lead and best in (each.a, each.b) and not each.too_few:
             other, behind = (each.b, each.lead.high) if each.a == best else (each.a, -each.lead.low)
-            if other in rows and behind <= bench.settings.margin:
+            if other in rows and behind <= bench.margin:
                 near.append(other)
-    priced = [judge for judge in near if rows[judge]["cost_per_1000_usd"] is not None]
+    enough = bench.plan.thresholds.coverage
+    priced = [
+        j
+        for j in near
+        if rows[j]["cost_per_1000_usd"] is not None and rows[j]["coverage"] >= enough
+    ]
     return min(priced, key=lambda j: (rows[j]["cost_per_1000_usd"], rows[j]["rank"]), default=None)

@@ -1,6 +1,6 @@
 """Turns any metric so that more is better: errors count down, and bias by its size."""
 
-import math
+from dataclasses import replace
 
 from judgelab.stats.inference import TTest
 from judgelab.stats.jackknife import Jackknife, weighted_sum
@@ -8,7 +8,7 @@ from judgelab.stats.metric import Metric
 
 
 def merit(metric: Metric, value: float) -> float:
-    return _sign(metric, value) * value
+    return {"higher": value, "lower": -value, "zero": -abs(value)}[metric.better]
 
 
 def merit_interval(metric: Metric, low: float, high: float) -> tuple[float, float]:
@@ -18,15 +18,15 @@ def merit_interval(metric: Metric, low: float, high: float) -> tuple[float, floa
 
 def advantage(metric: Metric, one: Jackknife, other: Jackknife) -> TTest:
     """How much better `one` is than `other`, by the paired jackknife."""
-    terms = [(_sign(metric, one.value), one), (-_sign(metric, other.value), other)]
-    return TTest.of(weighted_sum(terms))
+    if metric.better != "zero":
+        return difference(one, other) if metric.better == "higher" else difference(other, one)
+    # One is nearer zero just when their difference and their sum have opposite signs, so both
+    # signs must be sure. Taking each bias's own sign as given would name false winners.
+    tests = difference(one, other), TTest.of(weighted_sum([(1, one), (1, other)]))
+    lead, weaker = abs(other.value) - abs(one.value), max(tests, key=lambda test: test.p)
+    error = weaker.error * abs(lead / weaker.value) if weaker.value else weaker.error
+    return replace(weaker, value=lead, error=error)
 
 
 def difference(one: Jackknife, other: Jackknife) -> TTest:
     return TTest.of(weighted_sum([(1, one), (-1, other)]))
-
-
-def _sign(metric: Metric, value: float) -> float:
-    if metric.better == "zero":
-        return -math.copysign(1, value)
-    return 1 if metric.better == "higher" else -1

@@ -1,11 +1,15 @@
 """Which metrics a criterion gets, and what each is for."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from judgelab.model.rubric import Scale
+from judgelab.model.errors import InputError
+from judgelab.model.rubric import NUMERIC_SCALES, Criterion, Scale
 from judgelab.model.settings import AnalysisSettings, VerdictSettings
 from judgelab.stats.metric import Metric
+
+_USUAL_MARGIN = 0.05
 
 # The first of each is the scale's default. A correlation cannot see a judge that is always two
 # points low, so none of them leads.
@@ -36,21 +40,43 @@ class MetricPlan:
 
 
 def plan_metrics(
-    scale: Scale, settings: AnalysisSettings, known: Mapping[str, Metric]
+    criterion: Criterion, settings: AnalysisSettings, known: Mapping[str, Metric]
 ) -> MetricPlan:
-    fitting = {name: metric for name, metric in known.items() if scale in metric.scales}
+    standard, thresholds = _STANDARD[criterion.scale], settings.verdicts
+    fitting = {name for name, metric in known.items() if criterion.scale in metric.scales}
     listed = [name for name in dict.fromkeys(settings.metrics) if name in fitting]
-    thresholds = settings.verdicts
-    deciding = thresholds.metric or _STANDARD[scale][0]
+    deciding = thresholds.metric or standard[0]
     if deciding not in fitting:
-        deciding = _STANDARD[scale][0]
+        deciding = standard[0]
         thresholds = VerdictSettings(
             coverage=thresholds.coverage, rater_alpha=thresholds.rater_alpha
         )
+    margin = margin_for(known[deciding], criterion, thresholds.baseline_margin)
     return MetricPlan(
-        listed=[known[name] for name in listed or _STANDARD[scale]],
-        reported=[known[name] for name in dict.fromkeys([*listed, *_STANDARD[scale], deciding])],
-        default=known[_STANDARD[scale][0]],
+        listed=[known[name] for name in listed or standard],
+        reported=[known[name] for name in dict.fromkeys([*listed, *standard, deciding])],
+        default=known[standard[0]],
         deciding=known[deciding],
-        thresholds=thresholds,
+        thresholds=thresholds.model_copy(update={"baseline_margin": margin}),
     )
+
+
+def margin_for(metric: Metric, criterion: Criterion, stated: float | None) -> float:
+    """An error is in the scale's own units, so its usual margin is as on a scale of 1 to 5."""
+    if stated is not None:
+        return stated
+    if criterion.scale not in NUMERIC_SCALES or math.isfinite(metric.bounds[1]):
+        return _USUAL_MARGIN
+    return _USUAL_MARGIN * (criterion.bounds[1] - criterion.bounds[0]) / 4
+
+
+def check_thresholds(thresholds: VerdictSettings, known: Mapping[str, Metric]) -> None:
+    metric = known.get(thresholds.metric or "")
+    is_an_error = metric is not None and metric.better != "higher"
+    if is_an_error and not {"use", "audit"} <= thresholds.model_fields_set:
+        raise InputError(f"{thresholds.metric} has no usual thresholds. Give both use and audit.")
+    if thresholds.use > thresholds.audit if is_an_error else thresholds.use < thresholds.audit:
+        raise InputError(
+            f"use ({thresholds.use:g}) asks less of a judge than audit ({thresholds.audit:g}). "
+            "Correct one of them."
+        )

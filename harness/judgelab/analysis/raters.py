@@ -44,20 +44,23 @@ class Reliability:
     alpha: float | None
     conflicts: float | None
     """The share of pairs of ratings that differ by more than a near miss. None with one rater."""
+    known: bool
+    """Whether enough items have two ratings to say anything."""
 
     @classmethod
     def of(cls, bench: Bench, rows: Iterable[Row]) -> "Reliability":
         overall = {row["metric"]: row["value"] for row in rows if not row["stratum"]}
-        return cls(overall.get("krippendorff_alpha"), _conflict_share(bench))
+        enough = (bench.humans.raters.per_item > 1).sum() >= bench.settings.min_items
+        return cls(overall.get("krippendorff_alpha"), _conflict_share(bench), bool(enough))
 
     def blames_the_rubric(self, enough_alpha: float) -> bool:
         """Near misses on borderline items do not, however low they bring alpha."""
         low = self.alpha is not None and self.alpha < enough_alpha
-        return low and (self.conflicts or 0) >= _MANY_CONFLICTS
+        return self.known and low and (self.conflicts or 0) >= _MANY_CONFLICTS
 
     @property
     def reading(self) -> str:
-        if self.alpha is None:
+        if self.alpha is None or not self.known:
             return "unknown"
         return next((word for below, word in _READINGS if self.alpha < below), "strong")
 

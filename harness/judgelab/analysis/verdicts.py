@@ -1,6 +1,6 @@
 """Whether a judge may be used on a criterion, and whose fault it is when not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from math import floor
 
@@ -12,7 +12,7 @@ from judgelab.model.rubric import NUMERIC_SCALES
 from judgelab.stats.inference import size_needed
 
 _GOOD_CORRELATION = 0.5
-_ONE_RATER = "; with one rating an item, the labels' reliability is unknown"
+_ONE_RATER = "; for want of second ratings, the labels' reliability is unknown"
 
 
 class Grade(StrEnum):
@@ -31,6 +31,8 @@ class Verdict:
     fault: str | None = None
     """`rubric`, `judge` or `calibration`."""
     more_labels: int | None = None
+    measured: bool = True
+    """False when there was too little to go on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,32 +56,52 @@ class Case:
     @property
     def raters_agree(self) -> bool:
         alpha = self.reliability.alpha
-        return alpha is not None and alpha >= self.bench.plan.thresholds.rater_alpha
+        enough = self.bench.plan.thresholds.rater_alpha
+        return self.reliability.known and alpha is not None and alpha >= enough
 
     @property
     def matches_a_human(self) -> bool:
-        lead = self.gap.lead
-        if not self.raters_agree or lead is None or self.gap.n < self.bench.settings.min_items:
+        """The baseline knows only the raters, so it cannot excuse a poor score on the consensus."""
+        lead, metric, limits = self.gap.lead, self.bench.plan.deciding, self.bench.plan.thresholds
+        value = self.bench.overall(self.judge)[metric.name].value
+        if lead is None or value is None or self.gap.n < self.bench.settings.min_items:
             return False
-        return lead.low >= -self.bench.plan.thresholds.baseline_margin
+        passable = merit(metric, value) >= merit(metric, limits.audit)
+        return self.raters_agree and passable and lead.low >= -(limits.baseline_margin or 0)
 
 
 def decide(case: Case) -> Verdict:
-    verdict = _graded(case)
-    caveat = _ONE_RATER if case.reliability.conflicts is None else ""
-    return Verdict(verdict.grade, f"{verdict.reason}{caveat}.", verdict.fault, verdict.more_labels)
+    verdict = _unmeasured(case) or _graded(case)
+    caveat = "" if case.reliability.known or not case.n else _ONE_RATER
+    return replace(verdict, reason=f"{verdict.reason}{caveat}.")
+
+
+def _unmeasured(case: Case) -> Verdict | None:
+    bench, metric = case.bench, case.bench.plan.deciding
+    estimate, fewest = bench.overall(case.judge)[metric.name], bench.settings.min_items
+    labelled, fault, more = int(bench.humans.labelled.sum()), None, None
+    if labelled < fewest:
+        reason, more = (
+            f"Too few items have a label ({labelled}, of {fewest} at least)",
+            fewest - labelled,
+        )
+    elif not bench.humans.vary and metric is bench.plan.default:
+        reason = "Every item has the same label, so no judge can show its skill"
+    elif case.n < fewest:
+        reason, fault = f"The judge is at fault: it scored {case.n} of {labelled:,} items", "judge"
+    elif estimate.value is None:
+        reason = f"There is no {metric.name}, as {estimate.undefined}"
+    elif estimate.low is None:
+        reason = "All items are in one cluster, which gives no interval"
+    else:
+        return None
+    return Verdict(Grade.INCONCLUSIVE, reason, fault, more, measured=False)
 
 
 def _graded(case: Case) -> Verdict:
     metric, limits = case.bench.plan.deciding, case.bench.plan.thresholds
     estimate = case.bench.overall(case.judge)[metric.name]
-    if estimate.value is None:
-        return Verdict(Grade.INCONCLUSIVE, f"There is no {metric.name}, as {estimate.undefined}")
-    if (missing := case.bench.settings.min_items - case.n) > 0:
-        reason = f"Too few labelled items were judged ({case.n}); it takes {missing} more at least"
-        return Verdict(Grade.INCONCLUSIVE, reason, more_labels=missing)
-    if estimate.low is None or estimate.high is None:
-        return Verdict(Grade.INCONCLUSIVE, "All items are in one cluster, which gives no interval")
+    assert estimate.value is not None and estimate.low is not None and estimate.high is not None
     worst, best = merit_interval(metric, estimate.low, estimate.high)
     clears_use, audit = worst > merit(metric, limits.use), merit(metric, limits.audit)
     if (clears_use or case.matches_a_human) and case.coverage >= limits.coverage:
@@ -105,7 +127,7 @@ def _diagnosis(case: Case) -> tuple[str, str]:
     if shift := _shift(case):
         return "calibration", f"Its calibration is at fault: {shift}"
     conflicts, lead = case.reliability.conflicts, case.gap.lead
-    if conflicts is None:
+    if conflicts is None or not case.reliability.known:
         return "judge", "The judge may be at fault"
     if case.raters_agree:
         return "judge", "The judge is at fault: the raters agree with each other"

@@ -37,7 +37,12 @@ def examine_strata(bench: Bench, judge: str) -> Iterator[StratumTest]:
     with np.errstate(invalid="ignore"):
         failure_rate = answers.failed / attempts
     no_levels = np.zeros(bench.design.size, np.intp)
-    errors = _in_each_stratum(bench, _errors(bench, judge), _label_levels(bench))
+    loss = _errors(bench, judge)
+    by_level, overall = (
+        _in_each_stratum(bench, loss, each) for each in (_label_levels(bench), no_levels)
+    )
+    # A stratum that has its levels to itself can only be held against all the other items.
+    errors = (like or any_items for like, any_items in zip(by_level, overall, strict=True))
     failures = _in_each_stratum(bench, failure_rate, no_levels)
     for scope, error, failure in zip(bench.design.strata, errors, failures, strict=True):
         yield StratumTest(

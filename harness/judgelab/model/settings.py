@@ -18,7 +18,7 @@ class VerdictSettings(Options):
     """The metric that `use` and `audit` are thresholds for; by default each scale's own."""
     use: float = 0.7
     audit: float = 0.5
-    baseline_margin: float = Field(default=0.05, ge=0)
+    baseline_margin: float | None = Field(default=None, ge=0)
     rater_alpha: Share = 0.6
     coverage: Share = 0.9
 
@@ -31,7 +31,7 @@ class AnalysisSettings(Options):
     seed: int = Field(default=0, ge=0)
     alt_test: AltTestSettings = Field(default_factory=AltTestSettings)
     verdicts: VerdictSettings = Field(default_factory=VerdictSettings)
-    margin: float = Field(default=0.05, ge=0)
+    margin: float | None = Field(default=None, ge=0)
     """How far below another judge still counts as no worse."""
     min_items: int = Field(default=20, ge=2)
     """With fewer labelled items, a set or a stratum gets values but no verdict or flag."""

@@ -16,7 +16,7 @@ from judgelab.stats.undefined import Undefined
 
 _SPARSE_BELOW = 10  # influential units
 _ONE_UNIT = 1.5
-_FEWEST_UNITS_FOR_A_FIRM_INTERVAL = 10
+FEWEST_UNITS_FOR_A_FIRM_INTERVAL = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Estimate:
 
     @property
     def rough(self) -> bool:
-        return self.low is not None and self.units < _FEWEST_UNITS_FOR_A_FIRM_INTERVAL
+        return self.low is not None and self.units < FEWEST_UNITS_FOR_A_FIRM_INTERVAL
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _widened(estimate: Estimate, draws: Floats, lopsided: bool) -> Estimate:
         return estimate
     cut = int(TAIL * len(draws))
     drawn_low, drawn_high = float(draws[cut]), float(draws[-1 - cut])
-    if _is_sparse(jackknife) and (lopsided or not jackknife.influential_units):
+    if _is_sparse(jackknife) and lopsided:
         # A judge that caught none of three rare items has a kappa that no deletion moves. Taken
         # at its word, that names a false winner in four of ten studies with 95/5 labels.
         reach = max(drawn_high - jackknife.value, jackknife.value - drawn_low)

@@ -8,6 +8,8 @@ import numpy as np
 from judgelab.stats.arrays import ROUNDING_NOISE, Floats, Ints, add_up, compact
 from judgelab.stats.inference import upper_tail
 
+_FEWEST_COMPARABLE = 5
+
 
 @dataclass(frozen=True)
 class Excess:
@@ -43,7 +45,7 @@ class ExcessLoss:
         share = inside / self._per_level
         information = float(inside @ (1 - share))
         units, unit = compact(self._unit[group])
-        if information < 1 or len(units) < 2:
+        if information < min(_FEWEST_COMPARABLE, len(group) / 4) or len(units) < 2:
             return None
         own = add_up(unit, self._residual[group])
         variance = share @ self._products @ share + own @ (own - 2 * self._by_unit[units] @ share)

@@ -1,9 +1,10 @@
 """Opens a study and all that it names, and lists every problem before any call is made."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from judgelab.analysis.metric_plan import check_thresholds
 from judgelab.config.judge_entries import JudgeEntry, judge_entries
 from judgelab.config.rubric_file import load_rubric
 from judgelab.config.study import Study, load_study
@@ -64,7 +65,8 @@ def examine_study(
     recorded = [each.options for each in entries if isinstance(each.options, JudgmentFile)]
     with closing(StudyFiles(path.parent, study.encoding, registry.readers, store)) as files:
         named = _named_fields(study, rubric, entries)
-        tables = StudyTables(study, rubric, recorded, named, files, findings)
+        with store.held() if store else nullcontext():
+            tables = StudyTables(study, rubric, recorded, named, files, findings)
         items = tables.items and with_named_fields(tables.items, study, rubric, file, findings)
         if items is None or rubric is None:
             tables.check_alone(recorded)
@@ -111,6 +113,8 @@ def _check_names(study: Study, file: YamlFile, registry: Registry, problems: Pro
         if name not in registry.rater_metrics:  # those are always reported
             with problems.gathering(file.place(["metrics", index])):
                 registry.metrics.find(name)
+    with problems.gathering(file.place(["verdicts"])):
+        check_thresholds(study.verdicts, registry.metrics)
     if study.verdicts.metric:
         with problems.gathering(file.place(["verdicts", "metric"])):
             registry.metrics.find(study.verdicts.metric)

@@ -34,7 +34,7 @@ def run_study(
     tables = calibrate(
         judged.evidence, _grids(opened.roster), partial(observer.progress, "Analysing")
     )
-    advice = advise(tables, opened.setting.study.margin)
+    advice = advise(tables)
     document = {**judged.heading, "advice": advice, **tables, "manifest": record}
     result = Result(document=document, judgments=judged.evidence.judgments)
     with store.transaction() as connection:

@@ -72,7 +72,7 @@ def _conclusion(row: Document) -> str:
     if row["p"] is None:
         return f"no test, as {row['undefined'] or 'all items are in one cluster'}."
     if row["too_few"]:
-        return f"no winner, as {row['n']} shared items are too few."
+        return "no winner, as they share too few items or clusters."
     if not row["detectable"]:
         return "no winner, as their scores do not differ."
     needed = row["labels_needed"]

@@ -41,12 +41,18 @@ def _verdicts(tables: Document, criterion: Document) -> Iterator[Section]:
 def _metrics(tables: Document, _: Document) -> Iterator[Section]:
     overall = where(tables["estimates"], stratum="")
     cells = {(row["judge"], row["metric"]): interval(row) for row in overall}
-    metrics = list(dict.fromkeys(row["metric"] for row in overall))
+    metrics = list(dict.fromkeys(row["metric"] for row in overall if row["value"] is not None))
     judges = [row["judge"] for row in tables["leaderboard"]]
     for start in range(0, len(metrics), _METRICS_SIDE_BY_SIDE):
         some = metrics[start : start + _METRICS_SIDE_BY_SIDE]
         rows = ([judge, *(cells[judge, metric] for metric in some)] for judge in judges)
         yield "All metrics" + (", continued" if start else ""), text.table(["judge", *some], rows)
+    missing: dict[tuple[str, str], list[str]] = {}
+    for row in (row for row in overall if row["undefined"]):
+        missing.setdefault((row["metric"], row["undefined"]), []).append(row["judge"])
+    if missing:
+        lines = ((metric, f"{', '.join(who)}: {why}.") for (metric, why), who in missing.items())
+        yield "Without a value", text.labelled(lines)
 
 
 def _strata(tables: Document, criterion: Document) -> Iterator[Section]:

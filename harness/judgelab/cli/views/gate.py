@@ -7,7 +7,7 @@ from judgelab.cli.views.text import Document, styled
 _CONCLUSIONS = {
     "pass": "{judge} meets every limit.",
     "fail": "{judge} is shown to miss a limit.",
-    "inconclusive": "there is not enough evidence on {judge}. Label more items.",
+    "inconclusive": "there is not enough evidence on {judge}. Where no note says why, label more.",
 }
 
 

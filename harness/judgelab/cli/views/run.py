@@ -14,6 +14,8 @@ from judgelab.cli.views.frame import calls_line, show_warnings
 from judgelab.cli.views.text import Document, counted, number, percent, styled, where
 
 _MOST_WEAK_LINES = 3
+_LONGEST_NAME = 32
+_TELLING_GAP = 0.1  # a narrow range can hide a weakness from the ranking metric
 _ADVICE = {"choice": "Answer", "certainty": "How sure", "weakness": "Caveat", "next": "Next"}
 
 
@@ -21,10 +23,12 @@ def show_run(document: Document, *, detail: bool, folder: Path | None) -> None:
     console = text.screen()
     console.print(_title(document))
     show_warnings(console, document)
+    if numbers := _numbers_for_long_names(document):
+        console.print(text.labelled((short, name) for name, short in numbers.items()))
     for criterion in document["criteria"]:
         console.print()
         console.print(_criterion_line(document, criterion))
-        _show_board(console, document, criterion)
+        _show_board(console, document, criterion, numbers)
         if detail:
             show_detail(console, document, criterion)
     console.print()
@@ -40,12 +44,24 @@ def show_run(document: Document, *, detail: bool, folder: Path | None) -> None:
     )
 
 
+def _numbers_for_long_names(document: Document) -> dict[str, str]:
+    names = (row["judge"] for row in document["judges"] if len(row["judge"]) > _LONGEST_NAME)
+    return {name: f"#{index}" for index, name in enumerate(names, start=1)}
+
+
 def _title(document: Document) -> Text:
     labelled = max(row["labelled"] for row in document["criteria"])
     limits = {(t["use"], t["audit"]) for t in (row["thresholds"] for row in document["criteria"])}
+    deciding = {
+        r["thresholds"]["metric"]
+        for r in document["criteria"]
+        if r["thresholds"]["metric"] != r["metric"]
+    }
     facts = f": {counted(labelled, 'labelled item')}, 95% intervals"
     if len(limits) == 1:
         facts += "; use beyond {:g}, audit beyond {:g}".format(*limits.pop())
+    if deciding:
+        facts += f"; verdicts by {', '.join(sorted(deciding))}"
     return styled(document["manifest"]["study"]["name"], "bold") + Text(facts, "not bold")
 
 
@@ -61,7 +77,9 @@ def _criterion_line(document: Document, criterion: Document) -> Text:
     return styled(name, "bold") + Text(f": {', '.join(facts)}", "not bold")
 
 
-def _show_board(console: Console, document: Document, criterion: Document) -> None:
+def _show_board(
+    console: Console, document: Document, criterion: Document, numbers: dict[str, str]
+) -> None:
     name, metric = criterion["criterion"], criterion["metric"]
     overall = {
         (r["judge"], r["metric"]): r
@@ -71,7 +89,7 @@ def _show_board(console: Console, document: Document, criterion: Document) -> No
     rows = [
         [
             _rank(row),
-            row["judge"],
+            numbers.get(row["judge"], row["judge"]),
             text.interval(overall[row["judge"], metric]),
             _raw_and_chance(row),
             *(
@@ -129,16 +147,19 @@ def _stratum_lines(document: Document) -> Iterator[tuple[str, str]]:
 
 
 def _weakness(document: Document, flag: Document) -> str:
-    subject = f"{flag['judge']} on {flag['stratum']}: {flag['criterion']}"
+    subject = f"{flag['judge']} on {flag['stratum']} ({flag['criterion']}):"
     if flag["flag"] == "failing":
-        return f"{subject} fails for {percent(flag['failure_rate'])} of its items."
+        return f"{subject} no verdict on {percent(flag['failure_rate'])} of its items."
     metric = where(document["criteria"], criterion=flag["criterion"])[0]["metric"]
     rows = where(
         document["estimates"], judge=flag["judge"], criterion=flag["criterion"], metric=metric
     )
     there, overall = (where(rows, stratum=name)[0]["value"] for name in (flag["stratum"], ""))
-    errors = f"error {number(flag['error'])} vs {number(flag['error_elsewhere'])}"
-    return f"{subject} {number(there)} there, {number(overall)} overall ({errors})."
+    if there is None or overall is None or abs(there - overall) < _TELLING_GAP:
+        return (
+            f"{subject} error {number(flag['error'])}, elsewhere {number(flag['error_elsewhere'])}."
+        )
+    return f"{subject} {metric} {number(there)}, overall {number(overall)}."
 
 
 def _failure_lines(document: Document) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """The terminal's building blocks. Whatever passes through them stays text."""
 
 import io
+import math
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +15,7 @@ Document = Mapping[str, Any]
 
 WIDTH = 100
 NONE = "-"
+_LONGEST_UNBROKEN_CELL = 26
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _COLOURS = {
     **dict.fromkeys(["use", "pass"], "green"),
@@ -52,6 +54,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Tabl
             styled(headings[i].removeprefix(">")),
             justify="right" if headings[i].startswith(">") else "left",
             overflow="fold",
+            no_wrap=all(len(row[i]) <= _LONGEST_UNBROKEN_CELL for row in rows),
         )
         for i in kept
     ]
@@ -78,11 +81,15 @@ def under_one_label(label: str, sentences: Iterable[str]) -> list[tuple[str, str
 def number(value: float | None, *, signed: bool = False, digits: int = 2) -> str:
     if value is None:
         return NONE
+    if abs(value) >= 1e6:
+        return f"{value:{'+' if signed else ''}.3g}"
     return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
 
 
 def interval(row: Document, key: str = "value", *, signed: bool = False, digits: int = 2) -> str:
     """A value with its limits. A tilde marks an interval from under ten units."""
+    if row["low"] is not None and 0 < (size := max(abs(row["low"]), abs(row["high"]))) < 0.05:
+        digits = min(max(digits, 1 - math.floor(math.log10(size))), 8)  # a scale of tiny numbers
     value = number(row[key], signed=signed, digits=digits)
     if row["low"] is None:
         return value
