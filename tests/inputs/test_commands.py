@@ -129,6 +129,18 @@ SHEETS = {
         ["r1", "r2"],
         ["judge"],
     ),
+    "own-judge": (
+        table("id,reply,human_score,v7_score", IDS, TEXT, ONE, TWO),
+        {"quality": STEPS},
+        ["human"],
+        ["v7"],
+    ),
+    "label-and-score": (
+        table("id,reply,label,score", IDS, TEXT, "yes no no yes", "0.1 0.5 0.9 1"),
+        {"quality": ("no", "yes")},
+        [None],
+        [],
+    ),
     "no-id": (
         table("reply,human,judge", TEXT, "Pass fail PASS fail", "pass pass fail fail"),
         {"quality": ("fail", "pass")},

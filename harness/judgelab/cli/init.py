@@ -46,7 +46,7 @@ def _from_file(file: str, folder: Path, encoding: str | None) -> None:
     with shell.working() as observer:
         drafted = write_study_for(file, folder, encoding, observer)
     click.echo(f"Wrote study.yaml and rubric.yaml in {folder}.\n")
-    show_draft(drafted.draft)
+    show_draft(drafted.draft, drafted.notes)
     study = shlex.quote(str(drafted.study))
     if not drafted.problems:
         click.echo(f"\nNext:\n  judgelab check {study}\n  judgelab run {study}")

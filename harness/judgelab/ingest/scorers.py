@@ -15,10 +15,13 @@ _MOST_NAMES_LISTED = 12
 def rater_columns(survey: Survey, findings: Findings) -> list[Heading]:
     """Whatever is read by inference, or passed over, is said in a note."""
     place = survey.sheet.place
-    if survey.chosen:
-        return survey.chosen
     machines = [each.heading for each in survey.candidates if each.by_machine]
     people = [each for each in survey.candidates if not each.by_machine]
+    if survey.chosen:
+        _note_unread(
+            [c.heading for c in people if c.heading not in survey.chosen], survey, findings
+        )
+        return survey.chosen
     chosen = _most_likely(people, survey, "rater")
     if "judge" in survey.roles and "rater" not in survey.roles and not all(h.rest for h in chosen):
         raise InputError(

@@ -1,6 +1,6 @@
 """What `init --from` inferred, and what needs a look."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from judgelab.cli.views import text
 from judgelab.workflows.drafting.draft import Draft
@@ -8,8 +8,8 @@ from judgelab.workflows.drafting.draft import Draft
 _MOST_RATERS_NAMED = 12
 
 
-def show_draft(draft: Draft) -> None:
-    text.screen().print(text.labelled(_lines(draft)))
+def show_draft(draft: Draft, notes: Sequence[str]) -> None:
+    text.screen().print(text.labelled([*_lines(draft), *(("note", note) for note in notes)]))
 
 
 def _lines(draft: Draft) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ from judgelab.ingest.guessing.scales import MOST_LEVELS, family, rated
 from judgelab.ingest.headings import Heading, is_quality, parse_heading, without_derived, words_of
 from judgelab.ingest.roles import sample
 from judgelab.ingest.sheets import FileSheet
+from judgelab.model.names import squashed
 
 _NO_SCORE = vocabulary.NOTE | vocabulary.BOOKKEEPING
 _LONGEST_LEVEL = 40
@@ -32,19 +33,30 @@ def score_columns(sheet: FileSheet, roles: dict[str, str]) -> tuple[list[Heading
     people = [h for h in found if not h.names_a_machine]
     if "rater" in roles and not people:
         people = [h for h in headings if not h.names_a_machine and h not in found][-1:]
+    raters = _raters_among(people, kinds, roles)
+    if raters and all(h.names_a_human for h in raters):
+        # Beside `human_score`, another column that calls itself a score is not a human's.
+        machines += [h for h in people if h not in raters and _is_declared(h)]
+    return raters, machines
+
+
+def _raters_among(
+    people: list[Heading], kinds: dict[str, str | None], roles: dict[str, str]
+) -> list[Heading]:
     bare = [h for h in people if not h.rest]
+    marked = [h for h in people if h.names_a_human]
+    is_long = "criterion" in roles or "rater" in roles
     if bare and (
-        "criterion" in roles
-        or len(people) == 1
-        or not any(map(_is_declared, set(people) - set(bare)))
+        "criterion" in roles or not any(h.rest and (_is_declared(h) or h in marked) for h in people)
     ):
-        return sorted(bare, key=lambda h: h.text.lower().strip() != "score")[:1], machines
-    if marked := [h for h in people if h.names_a_human]:
-        return marked, machines
+        # In a long table `score` is the rating. Beside `label` it is more often a model's.
+        return sorted(bare, key=lambda h: (squashed(h.text) == "score") != is_long)[:1]
+    if marked:
+        return marked
     if "rater" in roles or any(h.names_a_quality for h in people):
-        return people, machines
+        return people
     usual = Counter(kinds[h.text] for h in people).most_common(1)
-    return [h for h in people if kinds[h.text] == usual[0][0]], machines
+    return [h for h in people if kinds[h.text] == usual[0][0]]
 
 
 def _may_hold_scores(heading: Heading) -> bool:

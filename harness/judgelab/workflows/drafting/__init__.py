@@ -19,7 +19,8 @@ from judgelab.workflows.starters import write_study
 class Drafted:
     study: Path
     draft: Draft
-    problems: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
     """What is wrong in the file itself, under the study that was written."""
 
 
@@ -32,10 +33,10 @@ def write_study_for(file: str, folder: Path, encoding: str | None, observer: Obs
     }
     study = write_study(folder, texts)
     try:
-        examine_study(study, None, observer, Findings())
+        opened = examine_study(study, None, observer, Findings())
     except InputError as error:
-        return Drafted(study, draft, error.problems)
-    return Drafted(study, draft, ())
+        return Drafted(study, draft, problems=error.problems)
+    return Drafted(study, draft, notes=tuple(opened.notes))
 
 
 def _seen_from(folder: Path, file: str) -> str:

@@ -52,6 +52,8 @@ def draft_study(file: str, encoding: str | None, registry: Registry) -> Draft:
         recorded = recorded if scores.judges else None
         items = _items(study, rubric, recorded, files)
     strata, fields = _strata_and_fields(without_id_copy(items, entry), rubric, scores.raters)
+    if not fields:
+        layout.doubts.append("No text to judge was found. A live judge needs some under `fields`.")
     return Draft(
         format=format_,
         items=entry,

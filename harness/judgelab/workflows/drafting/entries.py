@@ -48,7 +48,11 @@ def score_entries(
     def in_every_sheet(names: list[str]) -> tuple[str, ...]:
         everywhere = all(sheet.find(name) for sheet in scored for name in names)
         has_judge_sheet = len(scored) > 1 and layout.has_judges and not judged
-        return tuple(names) if everywhere and not has_judge_sheet and names != ["score"] else ()
+        return (
+            tuple(names)
+            if everywhere and not has_judge_sheet and not (is_long and names == ["score"])
+            else ()
+        )
 
     shared = dict(entry)
     labels = LabelFile(**shared, scores=in_every_sheet(layout.rater_columns))
