@@ -11,12 +11,15 @@ from judgelab.cli.check import check
 from judgelab.cli.compare import compare
 from judgelab.cli.export import export
 from judgelab.cli.gate import gate
+from judgelab.cli.guideline import guideline
 from judgelab.cli.init import init
+from judgelab.cli.label import label
 from judgelab.cli.plan import plan
 from judgelab.cli.plugins import plugins
 from judgelab.cli.run import demo, run
 from judgelab.cli.runs import runs
 from judgelab.cli.sample import sample
+from judgelab.cli.sheets import sheets
 
 
 @click.group(
@@ -29,6 +32,9 @@ from judgelab.cli.sample import sample
         gate,
         sample,
         plan,
+        guideline,
+        label,
+        sheets,
         agreement,
         export,
         runs,

@@ -1,0 +1,1 @@
+"""Getting labels from people: the local page, and sheets for those who prefer a spreadsheet."""
