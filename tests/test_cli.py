@@ -106,7 +106,7 @@ def test_names_reach_the_terminal_as_text(project):
     project.scores(crowd.raters(), judges, fields={"kind": ["[/y]"] * 40}, strata=["kind"])
     for command in (("run", project.study), ("compare", project.study, name, "plain")):
         shown = judgelab(*command, "--detail").stdout
-        assert "[bold]:smile:?[31m[/x]" in shown and "kind=[/y]" in shown
+        assert r"[bold]:smile:\x1b[31m[/x]" in shown and "kind=[/y]" in shown
 
 
 def test_a_study_without_judges_still_reports_on_its_raters(project):

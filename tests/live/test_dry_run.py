@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from rich.console import Console
 
-from judgelab.cli.dry_run import show_preview
+from judgelab.cli.views.dry_run import show_preview
 from judgelab.model.tables import Items
 from judgelab.sdk import InputError
 from judgelab.workflows.scoring import preview

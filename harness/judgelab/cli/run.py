@@ -70,7 +70,7 @@ def _run(study: Path, store: Path, out: Path | None, detail: bool, as_json: bool
 
 
 def _preview(study: Path, store: Path, as_json: bool) -> None:
-    from judgelab.cli.dry_run import show_preview
+    from judgelab.cli.views.dry_run import show_preview
     from judgelab.cli.views.text import screen
     from judgelab.store.database import Store
     from judgelab.workflows.run import preview_study

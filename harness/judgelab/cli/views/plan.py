@@ -14,7 +14,7 @@ def show_plan(document: Document) -> None:
             row["judge"] or "",
             row["metric"],
             text.number(row["pilot_value"]),
-            *(_whole(row[key]) for key in ("pilot_items", "items", "more_labels")),
+            *(text.whole(row[key]) for key in ("pilot_items", "items", "more_labels")),
             text.NONE if row["cost"] is None else f"{row['cost']:,.2f}",
             row["undefined"] or "",
         ]
@@ -22,7 +22,3 @@ def show_plan(document: Document) -> None:
     )
     headings = ["criterion", "judge", "metric", ">pilot", ">its items", ">items in all"]
     console.print(text.table([*headings, ">labels to add", ">cost", ""], rows))
-
-
-def _whole(count: int | None) -> str:
-    return text.NONE if count is None else f"{count:,}"

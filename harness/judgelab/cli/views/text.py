@@ -33,8 +33,8 @@ def screen() -> Console:
 
 
 def plain(text: str) -> str:
-    """Without the control characters by which text could steer a terminal."""
-    return _CONTROL.sub("?", text)
+    """With the control characters, by which text could steer a terminal, spelled out."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
 def styled(text: str, style: str = "") -> Text:
@@ -97,6 +97,10 @@ def interval(row: Document, key: str = "value", *, signed: bool = False, digits:
     return f"{value} {'~' if row.get('rough') else ''}[{low}, {high}]"
 
 
+def whole(count: int | None) -> str:
+    return NONE if count is None else f"{count:,}"
+
+
 def percent(share: float | None) -> str:
     """Only all is 100%, and only none is 0%."""
     if share is None:
@@ -107,7 +111,9 @@ def percent(share: float | None) -> str:
 def dollars(amount: float | None) -> str:
     if amount is None:
         return NONE
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.2g}"
+    if 0 < amount < 0.0001:
+        return "< $0.0001"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
 
 
 def p_value(p: float | None) -> str:
