@@ -13,7 +13,7 @@ from judgelab.cli import shell
 @shell.detail_option
 @shell.json_option
 def agreement(study: Path, store: Path, detail: bool, as_json: bool) -> None:
-    """Show how far the raters agree, where they differ, and what to do. Calls no judge.
+    """Show how far the raters agree. Calls no judge.
 
     \b
     Example:

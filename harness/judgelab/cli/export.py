@@ -25,7 +25,7 @@ from judgelab.cli import shell
 @shell.store_option
 @shell.json_option
 def export(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:
-    """Write a golden set with each label's provenance, or preference pairs.
+    """Write the labels as a golden set, or as preference pairs.
 
     \b
     Examples:

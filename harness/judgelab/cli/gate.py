@@ -28,7 +28,7 @@ _EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 @shell.store_option
 @shell.json_option
 def gate(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:
-    """Check a judge in CI: exit 0 pass, 1 fail, 3 not enough evidence.
+    """Check a judge in CI. Exits 0 for pass, 1 for fail, 3 for not enough evidence.
 
     A check passes or fails only when its whole 95% interval does. With no limit given, the judge
     must earn the verdict "use" on every criterion.

@@ -11,7 +11,7 @@ from judgelab.cli import shell
 @click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @shell.json_option
 def plugins(files: tuple[Path, ...], as_json: bool) -> None:
-    """List the judges, metrics, rubrics and the rest, and where each comes from.
+    """List what is installed, and where it comes from.
 
     FILES are local plugin files to load as well.
 

@@ -41,7 +41,7 @@ def run(
 @shell.detail_option
 @shell.json_option
 def demo(folder: Path, store: Path, out: Path | None, detail: bool, as_json: bool) -> None:
-    """Write a small simulated study and run it, with no key and no network.
+    """Write and run a simulated study. Needs no key or network.
 
     \b
     Example:

@@ -46,7 +46,7 @@ from judgelab.cli import shell
 @shell.store_option
 @shell.json_option
 def sample(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:
-    """Choose items for people to label, and record the chance that each had.
+    """Choose items to label, and record the chance that each had.
 
     \b
     Examples:

@@ -23,6 +23,10 @@ def show_run(document: Document, *, detail: bool, folder: Path | None) -> None:
     console = text.screen()
     console.print(_title(document))
     show_warnings(console, document)
+    if mocks := [judge["name"] for judge in document["manifest"]["judges"] if judge["simulated"]]:
+        console.print(
+            styled(f"Simulated judges, which know the answers: {', '.join(mocks)}.", "yellow")
+        )
     if numbers := _numbers_for_long_names(document):
         console.print(text.labelled((short, name) for name, short in numbers.items()))
     for criterion in document["criteria"]:
