@@ -1,5 +1,7 @@
 """The cache and the history, in a real DuckDB file."""
 
+import gzip
+import json
 import shutil
 from pathlib import Path
 
@@ -7,7 +9,7 @@ import duckdb
 import pytest
 
 from judgelab.store import migrate
-from tests.studies import as_json, judgelab, read_csv
+from tests.studies import ROOT, as_json, judgelab, read_csv
 
 STORE = "runs/store.duckdb"
 
@@ -102,3 +104,18 @@ def test_someone_elses_file_is_refused_and_left_alone(project, kind):
     before = other.read_bytes()
     assert "--store" in project.refusal("run", project.study, "--store", other)
     assert other.read_bytes() == before
+
+
+@pytest.mark.parametrize("release", sorted((ROOT / "tests/stores").iterdir()), ids=lambda p: p.name)
+def test_a_released_store_opens_whole_and_still_answers(project, release):
+    Path("runs").mkdir()
+    Path(STORE).write_bytes(gzip.decompress((release / "store.duckdb.gz").read_bytes()))
+    ((stored,),) = sql("SELECT result FROM runs")
+    then = as_json("runs", "latest", "--out", "then")
+    assert then == json.loads(stored)
+    assert "recorded" in judgelab("runs", "latest", "--detail").stdout
+
+    now = as_json("run", release / "study.yaml", "--out", "now")
+    assert calls(now) == (0, then["calls"]["made"])
+    assert read_csv("now/judgments.csv") == read_csv("then/judgments.csv")
+    assert [row["value"] for row in now["estimates"]] == [row["value"] for row in then["estimates"]]

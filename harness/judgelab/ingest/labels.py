@@ -57,7 +57,7 @@ def _rated(rows: pl.DataFrame, rubric: Rubric, findings: Findings) -> pl.DataFra
 
 def _note_raters(raters: pl.Series, findings: Findings) -> None:
     if raters.count():
-        what = "Labels that name no rater, which makes all of their criterion's anonymous"
+        what = "Labels without a rater, for which all raters of their criterion count as anonymous"
         findings.count(what, raters.null_count())
     names = raters.unique().drop_nulls().sort().head(_MOST_RATERS_LOOKED_AT)
     if machines := [name for name in names if _is_named_like_a_judge(name)]:

@@ -27,7 +27,7 @@ def manifest(opened: OpenStudy, command: str) -> Row:
         "rubric": rubric,
         "rubric_sha256": hash_json(rubric),
         "fields": list(setting.fields),
-        "files": list({file["set_id"]: file for file in setting.files.used}.values()),
+        "files": list({(file["kind"], file["file"]): file for file in setting.files.used}.values()),
         "plugin_files": {name: hash_file(setting.folder / name) for name in setting.study.plugins},
         "judges": [
             {

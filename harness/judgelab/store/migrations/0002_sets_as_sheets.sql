@@ -1,9 +1,6 @@
--- A file is now kept as its reader gave it, under its own headings. Its shape depends on the
--- study and the rubric, and is worked out on each use. The old rows were only a cache.
-DROP TABLE set_items;
-DROP TABLE set_labels;
-DROP TABLE set_judgments;
-DROP TABLE sets;
+-- A file is kept as its reader gave it, under its own headings, because its shape depends on the
+-- study and the rubric. Sets that were kept row by row stay, as past runs point at them.
+ALTER TABLE sets RENAME TO row_sets;
 
 -- One parsed file. set_id hashes the file's bytes and how it was read.
 CREATE TABLE sets (
