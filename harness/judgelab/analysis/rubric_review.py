@@ -47,7 +47,7 @@ _TWO_THINGS = re.compile(
             # "..., and is it polite"
             rf"\band (?:{_AUXILIARY} (?:it|they|the|there|its|this)\b|how \w+ (?:is|are|does)\b)",
             # "does it answer the question and cite a source", but not "the question and answer"
-            rf"^(?:does|do|did) .*\b(?<!question){_AND}{_ACTION} (?!and\b|of\b)\w+ \w+",
+            rf"^(?:does|do|did) .*\b(?!(?<=question) and answer){_AND}{_ACTION} (?!and\b|of\b)\w+",
             r"\? +" + _any_of(f"and also {_AUXILIARY} what which") + r"\b[^?]*\?",
         ]
     )

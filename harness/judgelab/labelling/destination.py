@@ -18,7 +18,7 @@ from judgelab.workflows.locating import local_path
 from judgelab.workflows.roster import Setting
 
 # Each label rewrites the file, which past this size would keep the rater waiting.
-_MOST_BYTES_BY_DEFAULT = 5_000_000
+_MOST_BYTES_BY_DEFAULT = 2_000_000
 _MOST_NAMES_TRIED = 20
 
 

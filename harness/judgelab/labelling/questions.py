@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from judgelab.analysis.raters import RatingPairs
 from judgelab.labelling.label_table import unguarded
 from judgelab.labelling.material import Material
-from judgelab.model.rubric import Criterion, Scale
-
-_NEAR_SHARE_OF_RANGE = 0.1
+from judgelab.model.rubric import Criterion
+from judgelab.stats.ratings import Ratings
 
 
 class Question(NamedTuple):
@@ -59,11 +60,7 @@ def disputes(material: Material) -> dict[Question, Dispute]:
 
 
 def _is_near_miss(opinions: list[Opinion], criterion: Criterion) -> bool:
-    scores = {each.score for each in opinions}
-    if criterion.range:
-        values, (low, high) = list(map(float, scores)), criterion.range
-        return round((max(values) - min(values)) / (high - low), 9) <= _NEAR_SHARE_OF_RANGE
-    if criterion.scale is Scale.ORDINAL:
-        ranks = list(map(criterion.levels.index, scores))
-        return max(ranks) - min(ranks) == 1
-    return criterion.scale is Scale.PAIRWISE and not {"a", "b"} <= scores
+    """By the rule that `agreement` uses."""
+    values = np.sort([criterion.value_of(each.score) for each in opinions])
+    ratings = Ratings(criterion, 1, np.zeros(len(values), np.intp), values)
+    return not RatingPairs.of(ratings).conflict.any()

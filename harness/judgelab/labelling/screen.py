@@ -101,7 +101,8 @@ def _scale(criterion: Criterion) -> Json:
 def _dispute(desk: Desk, question: Question, criterion: Criterion) -> Json:
     def shown(opinion: Opinion) -> Json:
         saw_swapped = sees_sides_swapped(opinion.rater or "", question.item_id)
-        differently = bool(criterion.sides) and saw_swapped != desk.is_swapped(question)
+        # A note from a sheet names the item's own sides, and one from the page the sides as shown.
+        differently = bool(criterion.sides) and (saw_swapped or desk.is_swapped(question))
         return {
             "rater": opinion.rater or "anonymous",
             "score": level_name(desk.turned(question, opinion.score), criterion),

@@ -35,9 +35,16 @@ function drawQuestion(question, note, previous) {
   byId("note").value = note;
   drawNumberField(question.range);
   if (question.criterion !== previous?.criterion) byId("guidance").replaceChildren(...guidance(question));
-  if (question.item_id !== previous?.item_id) [byId("item"), window].forEach((each) => each.scrollTo(0, 0));
+  if (question.item_id !== previous?.item_id) announceNewItem();
   byId("ask").scrollTo(0, 0);
   focusAnswer();
+}
+
+// Items can look alike, and so can the questions about one item.
+function announceNewItem() {
+  for (const each of [byId("item"), window]) each.scrollTo(0, 0);
+  if (matchMedia("(prefers-reduced-motion)").matches) return;
+  byId("texts").animate({ opacity: [0.3, 1] }, 200);
 }
 
 export function focusAnswer() {

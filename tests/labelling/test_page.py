@@ -1,0 +1,126 @@
+"""The page in a real browser."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.labelling.studies import EVERY_SCALE, PAIR, labels_read, write_study
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+MARKUP = '<img src="/x" onerror="document.title=1"><b id="bold">bold</b>'
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        flags = [*QUIET, "--disable-gpu", "--disable-quic", "--no-first-run"]
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.errors, page.requested = [], []
+        page.on("console", lambda message: page.errors.append(message.text))
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("request", lambda request: page.requested.append(request.url))
+        yield page
+
+
+def reaches(page, count):
+    expect(page.locator("#count")).to_have_text(count, timeout=20_000)
+
+
+def shown_item(page):
+    return page.locator("#item-name").inner_text().removeprefix("Item ")
+
+
+def right_side(page):
+    return page.locator("#item .sides .field", has_text="Right.").locator("h3").inner_text()
+
+
+def test_every_scale_by_keyboard_and_mouse(project, serve, page):
+    turns = [{"role": "user", "content": MARKUP}, {"role": "assistant", "content": "Hello."}]
+    item = {"chat": turns, "chosen": "Right.", "rejected": "Wrong."}
+    write_study(project, EVERY_SCALE, items=[{"item_id": n, **item} for n in ("007", "7")])
+    server = serve("r1")
+    page.goto(server.url)
+    reaches(page, "0 of 10 done")
+    first = shown_item(page)
+    expect(page.locator(".turn .text")).to_have_text([MARKUP, "Hello."])
+    assert page.locator("#bold").count() == 0 and "chosen" not in page.content()
+
+    for done, key in enumerate([right_side(page)[-1].lower(), "2"], start=1):
+        page.keyboard.press(key)
+        reaches(page, f"{done} of 10 done")
+    page.keyboard.press("u")
+    reaches(page, "1 of 10 done")
+    page.keyboard.press("/")
+    page.keyboard.type("=1+3 us")  # no shortcut fires in a note
+    page.keyboard.press("Escape")
+    for done, key in enumerate(["4", "y", "3"], start=2):
+        page.keyboard.press(key)
+        reaches(page, f"{done} of 10 done")
+    page.keyboard.type("62.5\n")
+    reaches(page, "5 of 10 done")
+
+    page.reload()
+    reaches(page, "5 of 10 done")
+    second = shown_item(page)
+    page.get_by_role("button", name="Skip").click()
+    reaches(page, "5 of 10 done, 1 skipped")
+    for done, name in enumerate(["5", "no", "red"], start=6):
+        page.get_by_role("button", name=name, exact=True).dblclick(delay=40)
+        reaches(page, f"{done} of 10 done, 1 skipped")
+    for typed in ("101", "0"):
+        page.get_by_label("Score from 0 to 100").fill(typed)
+        page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Return to what you skipped").click()
+    page.get_by_role("button", name="Tie").click()
+    expect(page.get_by_role("heading", name="All done")).to_be_visible()
+
+    given = {first: ["a", "4", "yes", "blue", "62.5"], second: ["tie", "5", "no", "red", "0"]}
+    assert labels_read(project, "item_id", "criterion", "score") == sorted(
+        (item_id, criterion, score)
+        for item_id, scores in given.items()
+        for criterion, score in zip(EVERY_SCALE, scores, strict=True)
+    )
+    assert (first, "grade", "'=1+3 us") in [
+        row for row in labels_read(project, "item_id", "criterion", "note") if row[2]
+    ]
+    assert page.errors == []
+    assert all(url.startswith(server.url) for url in page.requested)
+
+
+def test_adjudication_and_a_server_that_has_gone(project, serve, page):
+    write_study(project, {"better": PAIR}, count=8)
+    project.write(
+        "labels.csv",
+        [
+            {"item_id": f"{n:03}", "rater": rater, "criterion": "better", "score": s, "note": note}
+            for n in range(8)
+            for rater, s, note in (("r1", "a", MARKUP), ("r2", "b", ""))
+        ],
+    )
+    server = serve("lead", "--adjudicate")
+    page.goto(server.url)
+    picked = set()
+    for done in range(7):
+        reaches(page, f"{done} of 8 done")
+        picked.add(side := right_side(page))
+        expect(page.get_by_role("row", name="r1")).to_contain_text(side + MARKUP)
+        page.get_by_role("button", name=side).click()
+    reaches(page, "7 of 8 done")
+    assert picked == {"Candidate A", "Candidate B"} and page.errors == []
+
+    server.kill()
+    page.keyboard.press("a")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved")
+    reaches(page, "7 of 8 done")
+    settled = [row for row in labels_read(project, "rater", "role", "score") if row[0] == "lead"]
+    assert settled == [("lead", "adjudicator", "a")] * 7
