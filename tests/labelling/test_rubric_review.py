@@ -9,7 +9,7 @@ from judgelab.config.rubric_file import load_rubric
 from judgelab.model.rubric import Example, Rubric
 from judgelab.prompting.guideline import guideline
 from tests.labelling.studies import write_study
-from tests.studies import ROOT, judgelab
+from tests.studies import CONTINUOUS, ROOT, as_json, judgelab
 
 SHIPPED = ROOT / "rubrics" / "judgelab_rubrics" / "rubrics"
 SOUND = load_rubric(SHIPPED / "rag-answer.yaml").criteria["accuracy"]
@@ -70,6 +70,23 @@ def test_a_question_that_asks_two_things(question):
 )
 def test_an_ordinary_and(question):
     assert kinds(question=question) == []
+
+
+def test_check_warns_and_still_passes(project):
+    write_study(project, {"worth": CONTINUOUS}, labels=[])
+    warnings = as_json("check", project.study)["rubric_warnings"]
+    assert [(row["criterion"], row["kind"]) for row in warnings] == [
+        ("worth", kind)
+        for kind in (
+            "undescribed_levels",
+            "no_borderline_examples",
+            "no_edge_cases",
+            "vague_wording",
+        )
+    ]
+    outcome = judgelab("check", project.study)
+    assert outcome.exit_code == 0
+    assert all(row["warning"] in " ".join(outcome.stdout.split()) for row in warnings)
 
 
 def test_raters_get_the_words_that_judges_get(project):

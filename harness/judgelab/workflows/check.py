@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from judgelab.analysis.rubric_review import review_rubric
 from judgelab.ingest import overview
 from judgelab.ingest.findings import Findings
 from judgelab.model.result import RESULT_FORMAT, Row
@@ -26,6 +27,7 @@ def check_study(path: Path, store: Store, observer: Observer) -> Row:
         "study": setting.study.name,
         "problems": [],
         "notes": opened.notes,
+        "rubric_warnings": review_rubric(rubric),
         "files": [
             {key: f[key] for key in ("kind", "file", "format", "rows")} for f in files.values()
         ],

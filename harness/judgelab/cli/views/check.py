@@ -22,6 +22,9 @@ def show_check(document: Document) -> None:
     if remarks := [("note", note) for note in (*document["notes"], *_gaps(document))]:
         screen.print()
         screen.print(text.labelled(remarks))
+    if warnings := document["rubric_warnings"]:
+        screen.print(text.styled("\nWarnings about the rubric:", "bold"))
+        screen.print(text.labelled((row["criterion"], row["warning"]) for row in warnings))
 
 
 def _summary(document: Document) -> Iterator[tuple[str, str]]:
