@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from judgelab.labelling.questions import Question
 from judgelab.labelling.screen import screen
 from judgelab.labelling.shortcuts import shortcuts
 from judgelab.model.errors import InputError
@@ -99,7 +100,7 @@ def test_a_label_given_elsewhere_is_not_asked_again(project):
     assert answer(desk, "5") == "002" and desk.progress().question is None
     for item_id in ("000", "001"):
         with pytest.raises(InputError, match="elsewhere"):
-            desk.label(desk._history[0]._replace(item_id=item_id), "1", "")
+            desk.label(Question(item_id, "quality"), "1", "")
     assert labels_read(project, "score") == [("2",), ("3",), ("5",)]
 
 

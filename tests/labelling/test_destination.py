@@ -42,7 +42,7 @@ def test_a_file_that_is_not_plain_is_left_alone(project, entry, content):
     write_study(project, labels=entry)
     theirs = project.write("labels.csv", content)
     item_id = answer(desk_for(project, observer=(notices := Notices())), "4")
-    assert theirs.read_text() == content and notices.heard[0].endswith("- labels-r1.csv")
+    assert theirs.read_text() == content and "labels-r1.csv" in notices.heard[0]
     assert "--to" in project.refusal("label", project.study, "--rater", "r1", "--to", theirs)
     write_study(project, labels=[entry, "labels-r1.csv"])
     assert (item_id, "r1", "4") in labels_read(project)

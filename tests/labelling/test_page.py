@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.labelling.studies import EVERY_SCALE, PAIR, labels_read, write_study
+from tests.studies import read_csv
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -90,9 +91,8 @@ def test_every_scale_by_keyboard_and_mouse(project, serve, page):
         for item_id, scores in given.items()
         for criterion, score in zip(EVERY_SCALE, scores, strict=True)
     )
-    assert (first, "grade", "'=1+3 us") in [
-        row for row in labels_read(project, "item_id", "criterion", "note") if row[2]
-    ]
+    notes = {row["criterion"]: row["note"] for row in read_csv(project.folder / "labels.csv")[:5]}
+    assert notes == dict.fromkeys(EVERY_SCALE, "") | {"grade": "'=1+3 us"}
     assert page.errors == []
     assert all(url.startswith(server.url) for url in page.requested)
 

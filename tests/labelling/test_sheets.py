@@ -85,7 +85,7 @@ def test_no_sheet_is_overwritten_and_no_label_asked_for_twice(project):
     write_study(project)
     project.write("labels.csv", "item_id,rater,criterion,score\n000,r1,quality,3\n")
     command = ["sheets", project.study, "--to", project.folder / "out"]
-    assert "- out/*.xlsx" in judgelab(*command, "--rater", "r1").stderr
+    assert "labels: [labels.csv, out/*.xlsx]" in judgelab(*command, "--rater", "r1").stderr
     (path,) = (project.folder / "out").iterdir()
     assert sorted(c.value for c in openpyxl.load_workbook(path).active["A"][1:]) == [
         "001",

@@ -35,12 +35,18 @@ def advice_to_add(path: Path, setting: Setting) -> str | None:
     if any(_matches(entry.file, path, setting) for entry in setting.study.labels):
         return None
     name = Path(os.path.relpath(path.resolve(), setting.folder.resolve())).as_posix()
-    entry = name if re.fullmatch(r"\w[\w./*-]*", name) else json.dumps(name, ensure_ascii=False)
+    entry, listed = _as_yaml(name), setting.study.labels
     if path.suffix == ".csv" and setting.study.encoding != "utf-8":
         entry = f"{{file: {entry}, encoding: utf-8}}"
-    if setting.study.labels:
-        return f"The study does not read these labels yet. Add to its list of `labels`:  - {entry}"
-    return f"The study does not read these labels yet. Add this line to it:  labels: {entry}"
+    remedy = f"Add this entry to the list under `labels`: {entry}"
+    if not any(is_url(each.file) or each.model_fields_set != {"file"} for each in listed):
+        entries = [*(_as_yaml(each.file) for each in listed), entry]
+        remedy = f"Give it this line:  labels: [{', '.join(entries)}]"
+    return f"The study does not read these labels yet. {remedy}"
+
+
+def _as_yaml(name: str) -> str:
+    return name if re.fullmatch(r"[\w.][\w./*-]*", name) else json.dumps(name, ensure_ascii=False)
 
 
 def _read_by_the_study(setting: Setting, rater: str) -> Path | None:

@@ -69,10 +69,11 @@ def _write_column(sheet: Worksheet, position: int, column: Column) -> None:
     heading.font, heading.fill = _BOLD, _HEADING_FILL
     for row, text in enumerate(column.cells, start=2):
         cell = _write_text(sheet, row, position, text)
+        cell.border = _BOX
         if column.kind == "stamp":
             cell.font = _GREY
         elif column.kind != "text":
-            cell.fill, cell.border = _ANSWER_FILL, _BOX
+            cell.fill = _ANSWER_FILL
         if column.kind != "text" and not (column.criterion and column.criterion.range):
             cell.number_format = "@"  # what is typed stays text: 007, 1-2, or =1+1
 
