@@ -115,6 +115,10 @@ FOURS = [
     "I would rate this answer 4 out of 5.",
     "It is not perfect, so I'd give it a 4.",
     "The answer deserves a score of 4.",
+    *("It is a 4.", "I am giving it a 4.", "4. The reply is mostly right.", "Score: level 4"),
+    *("Score: 4 (4/5)", "Score \u2192 4", "Score (style): 2\nScore: 4", '"{\\"score\\": 4}"'),
+    '{"score": 4, "scale": "1-5"}',
+    'Draft: {"score": 2}\nFinal answer: {"score": 4}',
 ]
 
 UNREADABLE = [
@@ -158,6 +162,12 @@ UNREADABLE = [
     "I would not give it a 5.",
     "I would give it a 5, but the date is wrong.",
     'It says "Score: 5" at the end.',
+    *("The reply ends with [[5]]. It is poor.", "The answer says Score: 5, which is false."),
+    *('For example: {"score": 5}', "Score (style): 2", "It is 4.", "Any errors?\n2"),
+    *("Score: 3 (fair) or 4 (good)", "Score: 4 \u00b1 1", "Score: 3, leaning towards 4"),
+    "Score: 3. Edit: 4",
+    "2, as the user asked, is what the code prints.",
+    "2. The second claim is wrong.\n3. The third is too.",
 ]
 
 OFF_SCALE = [
@@ -165,6 +175,8 @@ OFF_SCALE = [
     *("Score (1-10): 4", "Score: 4 (out of 10)", "On a scale of 1 to 10, I'd give it a 4."),
     *("Score: 4 on a 10-point scale", '{"score": 4, "max_score": 10}', "Score: 3/4"),
     *("Score: 0", "Score: -1", "Score: \u22122", "Score: 10", "Score: 4.5", '{"score": 1e999}'),
+    *('{"score": 4, "scale": "1-10"}', "<score>4</score>/10", "Score: 4 (max 10)"),
+    "Score (1 = bad, 10 = good): 4",
 ]
 
 OTHER_SCALES = [
@@ -189,6 +201,12 @@ OTHER_SCALES = [
     (YES_NO, '{"score": "maybe"}', OFF),
     (YES_NO, "Yes, there are no unsupported claims.", "yes"),
     (YES_NO, "No.", "no"),
+    (YES_NO, "\u2705 Yes", "yes"),
+    (YES_NO, "Yes because every claim is backed.", "yes"),
+    (YES_NO, "No, I cannot judge this.", UNREAD),
+    (YES_NO, "Any errors?\nNo", UNREAD),
+    (YES_NO, "Verdict: yes, partly", UNREAD),
+    (YES_NO, "The answer is yes, but the date is wrong.", UNREAD),
     (YES_NO, "No problems found.", UNREAD),
     (YES_NO, "Verdict: no issues found", UNREAD),
     (YES_NO, "Yes and no.", UNREAD),
@@ -222,6 +240,14 @@ OTHER_SCALES = [
     (PAIR, "Verdict: a tie", "tie"),
     (PAIR, "It's a tie.", "tie"),
     (PAIR, "[[B]]", "b"),
+    (PAIR, "The winner is B.", "b"),
+    (PAIR, "Better response: B", "b"),
+    (PAIR, "Verdict: B > A", "b"),
+    (PAIR, "Verdict: tie between A and B", "tie"),
+    (PAIR, "I would go with A.", "a"),
+    (PAIR, "I rate A highly.", UNREAD),
+    (PAIR, "Winner: A: 3, B: 5", UNREAD),
+    (PAIR, "A, the shorter, is wrong.", UNREAD),
     (PAIR, "[[C]]", OFF),
     (PAIR, "A is longer. Therefore, Response B is better.", "b"),
     (PAIR, "A good answer needs sources.", UNREAD),

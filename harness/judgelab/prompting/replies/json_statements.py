@@ -1,5 +1,6 @@
 """The verdicts that a JSON object states. What its reasoning quotes is never one of them."""
 
+import re
 from collections.abc import Iterator
 
 from judgelab.model.judgment import Judgment
@@ -23,7 +24,7 @@ _FINAL_KEYS = {f"{kind}{word}" for kind in ("final", "overall") for word in VERD
 _REASONING_KEYS = ("reasoning", "reason", "explanation", "rationale", "justification", "feedback")
 _WRAPPERS = {*LOOSE_WORDS, "verdict", "response", "output", "data", "properties", "arguments"}
 _JOINT_WRAPPERS = {"criteria", "scores", "ratings", "results", "evaluations"}
-_MAXIMUM_KEYS = ("maxscore", "max", "outof")
+_MAXIMUM_KEYS = ("maxscore", "max", "outof", "scale")
 
 
 def json_statements(
@@ -90,7 +91,7 @@ def _read(key: str, value: object, criterion: Criterion) -> tuple[Judgment, Weig
 
 
 def _has_another_maximum(pairs: list[tuple[str, object]], criterion: Criterion) -> bool:
-    top = as_number(_first_text(pairs, _MAXIMUM_KEYS) or "")
+    top = as_number(re.split("-| to ", _first_text(pairs, _MAXIMUM_KEYS) or "")[-1])
     return top is not None and Values(criterion).numeric and top != numeric_bounds(criterion)[1]
 
 

@@ -7,12 +7,14 @@ from judgelab.model.rubric import Criterion, as_number
 _WORDS = {"three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "ten": 10, "hundred": 100}
 _TOP = rf"(?P<top>[0-9]+(?:\.[0-9]+)?|{'|'.join(_WORDS)})"
 _SPAN = rf"(?P<bottom>-?[0-9]+) ?(?:to|[-\u2013\u2014]) ?{_TOP}"
+_MAXIMUM = r"(?:max(?:imum)?[.:]? |满分)"
 
 _AFTER = [
     re.compile(rf"(?: ?(?:stars?|points?|分))?{form}")
     for form in (
         rf"[ ,(]*(?:/|(?:out )?of (?:a (?:possible|maximum of) |a )?) ?{_TOP}\)?",
         rf"[ ,(]*(?:on|in|using) (?:a|the) (?:scale (?:of |from )?)?{_SPAN}(?: scale)?\)?",
+        rf"[ ,(]*{_MAXIMUM}{_TOP}\)?",
         rf" ?\((?:scale:? (?:of )?)?{_SPAN}(?: scale)?\)",
         rf"[ ,(]*on (?:a|the) (?:scale of (?=[0-9]))?{_TOP}(?:[ -]point scale)?\)?",
     )
@@ -21,9 +23,10 @@ _PERCENT = re.compile(r" ?(?:%|percent\b)")
 _BEFORE = [
     re.compile(form)
     for form in (
-        rf"(?:scale (?:of |from )?|(?:score|rating|grade) *\((?:from )?){_SPAN}",
+        rf"(?:scale (?:of |from )?|(?:score|rating|grade) *[(\[](?:from )?){_SPAN}",
+        rf"(?:score|rating|grade) *\((?P<bottom>[0-9]+) ?=[a-z ]+, {_TOP} ?=[a-z ]+\)",
         rf"{_SPAN} scale",
-        rf"(?:^|score|rating|grade)[ (]*(?:out of |/){_TOP}",
+        rf"(?:^|score|rating|grade)[ (]*(?:out of |/|{_MAXIMUM}){_TOP}",
         rf"{_TOP}[ -]point scale",
     )
 ]

@@ -1,7 +1,10 @@
 """From the text of a reply to a judgment."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from judgelab.model.judgment import Judgment, Status
 from judgelab.model.rubric import Criterion
@@ -15,16 +18,27 @@ from judgelab.prompting.replies.lenient_json import (
 from judgelab.prompting.replies.marked_statements import marked_statements
 from judgelab.prompting.replies.pattern_verdict import pattern_verdict
 from judgelab.prompting.replies.prose_statements import prose_statements
-from judgelab.prompting.replies.sentences import without_quoted_verdicts
-from judgelab.prompting.replies.statements import UNPARSEABLE, Statement, settle
+from judgelab.prompting.replies.sentences import (
+    only_mentions,
+    sentence_before,
+    without_quoted_verdicts,
+)
+from judgelab.prompting.replies.statements import UNPARSEABLE, Statement, Weight, settle
 from judgelab.prompting.replies.visible_text import normalised, without_thinking
 from judgelab.prompting.verdict_pattern import compile_pattern
 
-_CUT_OFF = frozenset({"length", "max_tokens", "max_output_tokens", "model_length"})
-_REFUSED = frozenset({"content_filter", "content_filtered", "refusal", "safety"})
+_CUT_OFF = {
+    *("length", "max_tokens", "max_output_tokens", "token_limit", "model_length"),
+    "model_context_window_exceeded",
+}
+_REFUSED = {
+    *("content_filter", "content_filtered", "refusal", "safety", "sensitive", "recitation"),
+    *("blocklist", "prohibited_content", "guardrail_intervened"),
+}
 _SOURCE_CODE = re.compile(
     r"```(?!json|text|plain|markdown|md|xml|html|ya?ml)[a-z+]{1,12}\n[^`]*+```"
 )
+_CALLED_FINAL = re.compile(r"\bfinal(?: \w+)?\**:[\s*`]*(?:json\s*)?\Z", re.IGNORECASE)
 _EMPHASIS = re.compile(r"```[a-z]*+(?=\n)|[*`]|(?<![^\W_])_{1,3}|_{1,3}(?![^\W_])|</?(?:b|strong)>")
 
 
@@ -72,6 +86,9 @@ def _whole_object(text: str) -> Members | None:
     text = text.strip()
     if text.startswith("```"):
         text = text.strip("`").removeprefix("json").strip()
+    if text.startswith(('"{', '{\\"')):  # Encoded twice.
+        with suppress(ValueError):
+            text = json.loads(text if text[0] == '"' else f'"{text}"', strict=False)
     return valid_object(text) if text.startswith("{") else None
 
 
@@ -111,11 +128,16 @@ def _free_text_statements(
     if finish in _CUT_OFF and (still_thinking or not _ends_with_object(visible, objects)):
         return
     for found in objects:
-        is_quoted = visible[found.start - 1 : found.start] == '"' and found.start > 1
+        lead = sentence_before(visible, found.start)
+        is_quoted = (lead.endswith('"') and found.start > 1) or only_mentions(lead)
         # With no finish reason, an object that just stops may have lost the 0 of its 10.
         may_be_cut = finish is None and not found.closed and found.end == len(visible)
-        if not is_quoted and not may_be_cut:
-            yield from json_statements(found.members, criterion, found.start, joint=joint)
+        if is_quoted or may_be_cut:
+            continue
+        is_final = _CALLED_FINAL.search(visible, max(0, found.start - 40), found.start)
+        for each in json_statements(found.members, criterion, found.start, joint=joint):
+            is_raised = is_final and each.weight is Weight.VERDICT
+            yield replace(each, weight=Weight.FINAL) if is_raised else each
     if finish in _CUT_OFF and not any(
         json_statements(objects[-1].members, criterion, 0, joint=joint)
     ):

@@ -16,6 +16,12 @@ _CONDITION = re.compile(
     r"|maybe|perhaps|says|claims that|asks|insists)\b"
 )
 _RESERVATION = re.compile(r"\b(?:if|unless|but|however|except|had|were)\b")
+_ONLY_MENTIONS = re.compile(
+    r"(?:\b(?:contains|includes|says|writes|wrote|ends with|demands|asks for"
+    r"|example(?: was| is|,)?|such as):?|\b(?:use the format|see)"
+    r"|(?:\bnever|not|n['\u2019]t) (?:give|output|assign|award)(?: it)?(?: a)?) +\Z|\A\W*if\b",
+    re.IGNORECASE,
+)
 _QUOTATION = re.compile(
     r"(?<!\w)(?:\"[^\"\n]{1,300}\"|\u201c[^\u201d\n]{1,300}\u201d|'[^'\n]{1,300}')"
 )
@@ -35,6 +41,11 @@ def is_hypothetical(before: str, after: str) -> bool:
     before, after = before.lower(), SENTENCE_END.split(after.lower())[0]
     clause = _CLAUSE_END.split(before)[-1]
     return bool(_CONDITION.search(before) or _NEGATION.search(clause) or _RESERVATION.search(after))
+
+
+def only_mentions(before: str) -> bool:
+    """Whether the words before a marker or an object cite it, as in "the reply says Score: 5"."""
+    return _ONLY_MENTIONS.search(before) is not None
 
 
 def on_own_scale(says: Judgment, lead: str, criterion: Criterion) -> Judgment:

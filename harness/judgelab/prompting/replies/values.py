@@ -1,6 +1,7 @@
 """Reads the score at the start of a piece of text, such as what follows "Score:"."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from judgelab.model.judgment import Judgment
@@ -17,26 +18,50 @@ SIDE_NOUN = r"(?:candidate|output|response|assistant|answer|option|model|reply|s
 _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 _DASH = r"[-\u2013\u2014]"
 _OPENERS = " \t\"'\u201c\u2018([{$"
-_DOUBT = r"(?:maybe|perhaps|possibly|probably|arguably|even|rather|actually)"
+_DOUBT = (
+    r"(?:maybe|perhaps|possibly|probably|arguably|even|rather|actually|borderline"
+    r"|(?:could|might) be|leaning(?: to| towards?)?)"
+)
+_SIDE = rf"(?:{SIDE_NOUN})?\(?[ab]\b\)?"
 
 _BOOLEAN = re.compile(r"(true|false)\b")
 _NO_VERDICT = re.compile(r"(?:n/?a|nan|null|none|unknown|unclear|undetermined|not \w+)\b")
-_HEDGED = re.compile(r"-ish|[+-](?![\w>-])| ?\?")
-_BROKEN_NUMBER = re.compile(r"[.,:\u2044][0-9]|\.\.\.? ?[0-9]| and a half")
-_EITHER = re.compile(
-    rf"(?:[ ,(]*(?:(?:or|and|to|vs\.?) (?:{_DOUBT} )?|(?:but )?{_DOUBT} )|{_DASH}|"
-    rf" ?(?:[~/|+&=<>\u2192]|->|=>|>>) ?| for [\w ]{{1,30}}?,? (?:and |but )?)(?:an? )??[(\[\"']*"
+_HEDGED = re.compile(
+    r"-ish|[+-](?![\w>-])| ?[?\u00b1]|[ ,(]+(?:partly|partially|in part|not really)\W*\Z"
 )
-_MAYBE_EITHER = re.compile(rf"(?:, ?| ?{_DASH} ?| )[(\[\"']*")
+_BROKEN_NUMBER = re.compile(r"[.,:\u2044][0-9]|\.\.\.? ?[0-9]| and a half")
+_GLOSS = re.compile(r" ?(?:\([a-z ]{1,40}\)|= ?[a-z ]{1,40}(?=,))")
+_BEFORE_A_NUMBER = re.compile(r"(?:an? (?:solid )?|level |[a-z ]{1,20}\((?=[0-9.]+/))")
+_BEFORE_A_SIDE = re.compile(rf"{SIDE_NOUN}[(\[]?|(?:it'?s |it is )?a (?=tie)")
+_PICTURES = re.compile(r"^[\u2600-\u27bf\u2b50\U0001f300-\U0001faff ]+")
+_EITHER = re.compile(
+    rf"(?:(?:\.\.\.)?[ ,(]*(?:(?:or|and|to|vs\.?) (?:{_DOUBT} )?|(?:but )?{_DOUBT} )|{_DASH}"
+    r"| ?(?:[~/|+&=<>\u2192]|->|=>|>>) ?| for [\w ]{1,30}?,? (?:and |but )?(?=[\w./]+ for ))"
+    r"(?:an? )??[(\[\"']*"
+)
+_MAYBE_EITHER = re.compile(rf"(?:[,;] ?| ?{_DASH}{{1,2}} ?| )[(\[\"']*")
 # A score that runs on into any other word is part of a phrase: "2 claims", "a good answer".
 _RUNS_ON = re.compile(
     r"(?:-|'| *)(?!(?:because|since|as|given|due|based|for|on|with|and|but|though|although|overall"
     r"|here|stars?|points?|reason|reasoning|explanation|rationale|justification|the|this|it)\b"
-    r"|[分星])[^\W_]"
+    r"|rather than|instead of|[分星])[^\W_]"
 )
+_NUMBER_THEN_SENTENCE = re.compile(r" *[0-9./]+ +[A-Z][a-z]")
 _PLACEHOLDER = re.compile(r"[\W_]*|<.*>|.*\|.*", re.DOTALL)
-_DENIED = re.compile(rf" ?(?:[:=]|{_DASH}) ?(?:no|false|none|0)\b(?! \w)")
-_PREFERRED = re.compile(r" (?:is (?:\w+ly |much |the )?(?:better|preferred|best|winner)|wins)\b")
+_DENIED_OR_PAIRED = re.compile(
+    rf" ?(?:[:=]|{_DASH}) ?(?:no|false|none|0)\b(?! \w)|(?: ?[/&+] ?| and )\w+\W*\Z"
+)
+_NEGATED = re.compile(r"(?:\bnot|n['\u2019]t) +\Z")
+_PREFERRED = re.compile(
+    r" (?:is (?:\w+ly |much |the )?(?:better|preferred|best|winner)|wins)\b"
+    rf"|(?: ?>>? ?| over ){_SIDE}(?! ?[<=>])"
+)
+# A side that is only being described: "A: 3, B: 5", "A, the shorter, is wrong".
+_DESCRIBED = re.compile(
+    rf" ?(?:[:=]|(?:{_DASH}|\() ?[0-9])|, (?!because|as|since)[^,.]+, (?:is|was|has|does)\b"
+    rf"|[^.]*\b(?:but|while|whereas) {_SIDE} (?:is|was|wins)\b"
+)
+_BOTH_SIDES = re.compile(rf"(?: between|[ ,(:]+) ?{_SIDE} and {_SIDE}")
 
 
 class Values:
@@ -47,7 +72,6 @@ class Values:
         self.numeric = all(as_number(level) is not None for level in criterion.levels)
         self.pairwise = criterion.scale is Scale.PAIRWISE
         self._token = re.compile(_NUMBER) if self.numeric else _levels(criterion.levels)
-        self._prefix = re.compile(rf"{SIDE_NOUN}[(\[]?|(?:it'?s |it is )?a (?=tie)")
 
     def leading(self, text: str) -> Judgment | None:
         """What the first line starts with. None if that is not meant as a score at all."""
@@ -63,16 +87,24 @@ class Values:
 
     def standing_alone(self, text: str) -> list[Judgment]:
         """Every score in `text` that is not merely a word of some phrase."""
+        return [self._named(found) for found in self._alone(text.casefold())]
+
+    def contradicts(self, text: str, says: Judgment) -> bool:
+        """Whether `text` names another score, or denies this one."""
         text = text.casefold()
-        return [
-            self._named(found)
-            for found in self._token.finditer(text)
-            if not _RUNS_ON.match(text, found.end())
-        ]
+        return any(
+            (self._named(found) == says)
+            == bool(_NEGATED.search(text[max(0, found.start() - 8) : found.start()]))
+            for found in self._alone(text)
+        )
+
+    def _alone(self, text: str) -> Iterator[re.Match[str]]:
+        return (each for each in self._token.finditer(text) if not _RUNS_ON.match(text, each.end()))
 
     def _read(self, text: str) -> tuple[Judgment | None, str]:
         line = fold(text[:REACH].partition("\n")[0])
         if not self._token.match(line):
+            line = _PICTURES.sub("", line)
             line = line.lstrip(_OPENERS + "<" if ">" in line else _OPENERS)  # "<4" is not 4.
         if not (found := self._find(line)):
             return self._other(line)
@@ -82,15 +114,21 @@ class Values:
         rest = _unwrapped(rest)
         if self.numeric:
             fits, rest = denominator(rest, self._criterion)
-            says = says if fits else OUT_OF_SCALE
-        if second := self._alternative(rest):
-            return (None if self._lists_choices(found, second) else UNPARSEABLE), ""
-        if self.pairwise and (preferred := _PREFERRED.match(rest)):
-            return says, rest[preferred.end() :]
-        return (None if _RUNS_ON.match(rest) else says), rest
+            if not (fits and denominator(_past_gloss(rest), self._criterion)[0]):
+                says = OUT_OF_SCALE
+        if self.pairwise and (compared := _compared(says, rest)):
+            return compared
+        if second := self._alternative(_past_gloss(rest)):
+            if self._lists_choices(found, second):
+                return None, ""
+            if self.leading(second.string) != says:  # "4 (4/5)" only repeats itself.
+                return UNPARSEABLE, ""
+        is_phrase = _RUNS_ON.match(rest) and not _NUMBER_THEN_SENTENCE.match(text)
+        return (None if is_phrase else says), rest
 
     def _find(self, text: str) -> re.Match[str] | None:
-        prefix = self._prefix.match(text) if self.pairwise else None
+        before = _BEFORE_A_SIDE if self.pairwise else _BEFORE_A_NUMBER if self.numeric else None
+        prefix = before.match(text) if before else None
         found = self._token.match(text[prefix.end() :]) if prefix else None
         return self._token.match(text) if found is None else found
 
@@ -102,7 +140,7 @@ class Values:
 
     def _garbled(self, rest: str) -> bool:
         """Whether what touches a score undoes it, as in "3,5", "4?" or "unsafe: no"."""
-        undoing = _BROKEN_NUMBER if self.numeric else _DENIED
+        undoing = _BROKEN_NUMBER if self.numeric else _DENIED_OR_PAIRED
         return bool(_HEDGED.match(rest) or undoing.match(rest))
 
     def _other(self, line: str) -> tuple[Judgment | None, str]:
@@ -148,6 +186,23 @@ def field_verdict(value: str, criterion: Criterion) -> Judgment | None:
     if values.numeric or _PLACEHOLDER.fullmatch(text[:200]):
         return None
     return UNPARSEABLE if values.mentioned(text) else OUT_OF_SCALE
+
+
+def _compared(says: Judgment, rest: str) -> tuple[Judgment | None, str] | None:
+    """The reading of a pairwise level that goes on to speak of the sides, and what is left."""
+    if says.score not in ("a", "b"):
+        both = _BOTH_SIDES.match(rest)
+        return (says, rest[both.end() :]) if both else None
+    if _DESCRIBED.match(rest):
+        return None, rest
+    preferred = _PREFERRED.match(rest)
+    return (says, rest[preferred.end() :]) if preferred else None
+
+
+def _past_gloss(rest: str) -> str:
+    """What follows the "(fair)" of "3 (fair) or 4 (good)"."""
+    gloss = _GLOSS.match(rest)
+    return rest[gloss.end() :] if gloss else rest
 
 
 def _unwrapped(rest: str) -> str:
