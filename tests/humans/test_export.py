@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.studies import NOMINAL, PAIRWISE, as_json, read_csv
+from tests.studies import BINARY, NOMINAL, PAIRWISE, as_json, read_csv
 
 
 def export(project, *arguments):
@@ -58,6 +58,14 @@ def test_pairs_from_score_gaps_share_a_prompt(project):
         for gap in ([], ["--min-gap", 4])
     ]
     assert pairs == [[("w", "x"), ("w", "y"), ("x", "y")], [("w", "y")]]
+
+
+def test_two_replies_that_most_raters_passed_make_no_pair(project):
+    raters = {"x": ["yes", "yes", "no"], "y": ["yes", "yes", "no"], "z": ["yes", "no", "no"]}
+    project.scores(raters, criterion=BINARY, fields={"ask": list("ppp"), "reply": list("uvw")})
+    assert [(r["chosen"], r["rejected"]) for r in export(project, "--pairs")] == [("u", "w")]
+    swapped = ["--pairs", "--response", "ask", "--to", "pairs.csv"]
+    assert "The prompt is reply." in project.refusal("export", project.study, *swapped)
 
 
 def test_text_in_a_csv_export_is_no_formula(project):

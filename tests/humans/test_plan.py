@@ -3,7 +3,7 @@ import pytest
 from statsmodels.stats.power import NormalIndPower
 
 from tests.decisions.crowd import Crowd
-from tests.studies import REAL_DATA, as_json, judgelab, needs_real_data
+from tests.studies import CONTINUOUS, REAL_DATA, as_json, judgelab, needs_real_data
 
 
 def plan(*arguments):
@@ -45,6 +45,16 @@ def test_a_pilot_gives_the_spread_and_counts_toward_the_total(project):
     assert (
         "not expected to pass" in plan(project.study, "--metric mae --threshold 0.01")["undefined"]
     )
+
+
+def test_a_pilot_far_above_what_is_expected_does_not_shrink_the_plan(project):
+    human, noise = np.random.default_rng(0).normal(size=(2, 600))
+    scores = [(50 + 10 * each).tolist() for each in (human, human + 0.3 * noise)]
+    project.scores({"r": scores[0]}, {"j": scores[1]}, criterion=CONTINUOUS)
+    row = plan(project.study, "--metric pearson --threshold 0.7 --expect 0.76")
+    assert row["pilot_value"] > 0.95 and row["items"] == pytest.approx(475, rel=0.2)
+    assert "from -1 to 1" in plan(project.study, "--threshold 70 --expect 76")["undefined"]
+    assert plan(project.study, "--margin 0.01 --population 10")["items"] == 10
 
 
 @needs_real_data

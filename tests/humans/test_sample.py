@@ -82,6 +82,21 @@ def test_the_weights_of_a_topped_up_sample_add_up_to_each_stratum(unlabelled, tm
     assert np.array([totals["rare"], totals["usual"]]) == pytest.approx([10, 50], rel=0.08)
 
 
+def test_a_stratum_that_the_first_draw_used_up_is_not_taken_for_certain(project):
+    project.scores({"r": [3] * 10}, fields={"kind": "abbbbbbbbb"}, strata=["kind"])
+    project.write("first.csv", "item_id,probability\ni00000,0.2\ni00001,0.2\n")
+    rows = sample(project, f"--size 6 --top-up {project.folder / 'first.csv'}")
+    assert [float(row["probability"]) for row in rows] == pytest.approx([0.6] * 6)
+
+
+def test_a_sample_is_topped_up_only_from_the_items_that_it_was_drawn_from(unlabelled):
+    sample(unlabelled, "--size 5 --within day=2026-02")
+    again = ["--size", 10, "--top-up", "sample.csv", "--to", "new.csv"]
+    assert "same --within" in unlabelled.refusal("sample", unlabelled.study, *again)
+    rows = sample(unlabelled, "--size 10 --top-up sample.csv --within day=2026-02")
+    assert [float(row["probability"]) for row in rows] == pytest.approx([0.5] * 10)
+
+
 def test_a_study_may_name_its_sample_before_it_is_drawn_but_not_lose_it_after(project):
     project.scores({"r": [3] * 60}, fields=FIELDS, sample="sample.csv")
     file = project.folder / "sample.csv"
@@ -98,6 +113,8 @@ def test_a_study_may_name_its_sample_before_it_is_drawn_but_not_lose_it_after(pr
         ("--size 61", "only 60 items"),
         ("--size 5 --method stratifed", 'Did you mean "stratified"?'),
         ("--size 5 --method hard --by kind", "numeric field"),
+        ("--size 5 --allocation equal", "random does not use --allocation"),
+        ("--size 5 --method stratified --by confidence", "does not use --by"),
         ("--size 5 --within day=2025", "no item has day=2025"),
         ("--size 5 --to study/items.csv", "the study reads this file"),
         ("--size 3 --top-up sample.csv", "new total"),

@@ -5,8 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from judgelab.cli import shell
+
+_OF_HARD_ITEMS = ("by", "highest", "judges", "criteria")
+_UNUSED_OPTIONS = {
+    "random": ("mix", "allocation", *_OF_HARD_ITEMS),
+    "stratified": ("mix", *_OF_HARD_ITEMS),
+    "hard": ("mix", "allocation"),
+}
 
 
 @click.command()
@@ -57,6 +65,7 @@ def sample(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:
     from judgelab.store.database import Store
     from judgelab.workflows.sampling import DrawRequest, draw_sample
 
+    _refuse_unused_options(wanted["method"])
     if not any(wanted["mix"]):
         raise click.UsageError("--mix has no part above 0. Raise one.")
     with shell.working() as observer:
@@ -75,3 +84,14 @@ def sample(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:
         f"Wrote {wanted['size']:,} of {drawn['population']:,} items to {drawn['file']}: {parts}."
     )
     click.echo(plain("\n".join([*drawn["notes"], summary, advice])))
+
+
+def _refuse_unused_options(method: str) -> None:
+    """Else `--allocation equal` alone would give a random sample, and say nothing."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        unused = option.name in _UNUSED_OPTIONS.get(method, ())
+        if unused and context.get_parameter_source(option.name or "") != ParameterSource.DEFAULT:
+            raise click.UsageError(
+                f"--method {method} does not use {option.opts[0]}. Name a --method that does."
+            )

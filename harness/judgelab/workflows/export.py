@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from judgelab.analysis import exports
@@ -12,6 +13,7 @@ from judgelab.analysis.weighting import Weighting
 from judgelab.ingest.fields import find_field
 from judgelab.model.errors import InputError
 from judgelab.model.result import RESULT_FORMAT, Row
+from judgelab.model.rubric import Criterion
 from judgelab.store.database import Store
 from judgelab.workflows import writing
 from judgelab.workflows.judging import labels_alone
@@ -42,20 +44,21 @@ def export_labels(path: Path, request: ExportRequest, store: Store, observer: Ob
     benches = list(every_label.benches())
     if request.pairs and len(benches) > 1:
         raise InputError(f"Pairs need one --criterion. Name one of: {', '.join(rubric.criteria)}.")
-    rows = list(
-        _pairs(benches[0], setting, request) if request.pairs else _golden(benches, setting)
-    )
-    if not rows:
-        raise InputError(
-            "No label gives a row. For pairs, try a smaller --min-gap, or another --prompt."
-        )
+    notes = list(opened.notes)
+    if request.pairs:
+        rows, how = _pairs(benches[0], setting, request)
+        notes.append(how)
+        if not rows:
+            raise InputError(f"No pair was found. {how} Try another --prompt or --min-gap.")
+    elif not (rows := list(_golden(benches, setting))):
+        raise InputError(f"There is no label for {', '.join(rubric.criteria)}. Name another.")
     writing.write_table(rows, request.to)
     counts = {
         "labelled": sum(int(bench.humans.labelled.sum()) for bench in benches),
         "rows": len(rows),
         "tied": sum(row.get("source") == "tied" for row in rows),
     }
-    return {"format": RESULT_FORMAT, "notes": opened.notes, "file": str(request.to), **counts}
+    return {"format": RESULT_FORMAT, "notes": notes, "file": str(request.to), **counts}
 
 
 def _golden(benches: Sequence[Bench], setting: Setting) -> Iterator[Row]:
@@ -70,7 +73,8 @@ def _golden(benches: Sequence[Bench], setting: Setting) -> Iterator[Row]:
         yield from ({**row, "item": items[row["item_id"]]} for row in exports.golden_rows(bench))
 
 
-def _pairs(bench: Bench, setting: Setting, request: ExportRequest) -> Iterator[Row]:
+def _pairs(bench: Bench, setting: Setting, request: ExportRequest) -> tuple[list[Row], str]:
+    """The pairs, and how they were made: the default fields and direction may be wrong."""
     criterion = bench.criterion
     if not criterion.sides and not has_a_low_end(criterion):
         raise InputError(
@@ -90,13 +94,25 @@ def _pairs(bench: Bench, setting: Setting, request: ExportRequest) -> Iterator[R
         choices = [
             (i, items[i][won], items[i][lost]) for i, won, lost in exports.preferred_sides(bench)
         ]
+        chosen = f"the winner of {' and '.join(responses)}"
     else:
-        least = request.min_gap or _USUAL_GAP * (criterion.bounds[1] - criterion.bounds[0])
+        least = request.min_gap or _usual_gap(criterion)
+        chosen = f"the {responses[0]} that is higher in {criterion.name} by {least:g} or more"
         gaps = exports.score_gaps(bench, [json.dumps(each) for each in prompts], least)
         choices = [(i, items[i][responses[0]], items[j][responses[0]]) for i, j in gaps]
-    for item, chosen, rejected in choices:
-        if chosen != rejected:
-            yield {"prompt": prompts[item], "chosen": chosen or "", "rejected": rejected or ""}
+    rows = [
+        {"prompt": prompts[item], "chosen": better or "", "rejected": worse or ""}
+        for item, better, worse in choices
+        if better != worse
+    ]
+    return rows, f"The prompt is {', '.join(asked)}. Chosen is {chosen}."
+
+
+def _usual_gap(criterion: Criterion) -> float:
+    """Under one level, two items with the same consensus would make a pair."""
+    low, high = criterion.bounds
+    step = min((upper - lower for lower, upper in pairwise(criterion.values)), default=0)
+    return max(_USUAL_GAP * (high - low), step)
 
 
 def _prompt(item: Row, fields: Sequence[str]) -> object:

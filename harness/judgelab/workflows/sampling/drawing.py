@@ -81,8 +81,10 @@ def _refuse_to_lose_work(opened: OpenStudy, request: DrawRequest) -> None:
 
 def _check_size(request: DrawRequest, available: int, earlier: int) -> None:
     if request.size > available:
+        wider = ", or narrow the items less" if request.within or request.unlabelled else ""
         raise InputError(
-            f"--size is {request.size:,}, but only {available:,} items can be drawn. Lower it."
+            f"--size is {request.size:,}, but only {available:,} items can be drawn. "
+            f"Lower it{wider}."
         )
     if request.size <= earlier:
         raise InputError(

@@ -6,6 +6,8 @@ import polars as pl
 
 from judgelab.model.errors import InputError
 
+_SLACK = 0.1  # chances after several unequal draws add up to the size only on average
+
 
 def refuse_hard_top_up() -> NoReturn:
     raise InputError(
@@ -28,6 +30,7 @@ def combined_probabilities(population: pl.DataFrame) -> pl.Series:
         .group_by("stratum")
         .agg(
             size=pl.len(),
+            drawn=earlier.sum(),
             first=pl.col("probability").mean(),
             second=pl.col("chance").mean(),
             uneven=pl.max_horizontal(_range("probability"), _range("chance")) > 1e-9,
@@ -38,8 +41,9 @@ def combined_probabilities(population: pl.DataFrame) -> pl.Series:
             "The samples' probabilities differ within a stratum, so they cannot be combined. "
             "Top up with the strata that the earlier sample was drawn with."
         )
-    first = pl.col("first").fill_null(_chance_in_missed_strata(steps))
-    steps = steps.select("stratum", both=first + (1 - first) * pl.col("second").fill_null(1))
+    steps = steps.with_columns(_in_every_stratum(steps, step) for step in ("first", "second"))
+    _refuse_another_population(steps)
+    steps = steps.select("stratum", both=1 - (1 - pl.col("first")) * (1 - pl.col("second")))
     joined = population.join(steps, on="stratum", how="left", maintain_order="left")
     return joined.select(pl.when(fixed).then("probability").otherwise("both")).to_series()
 
@@ -48,11 +52,24 @@ def _range(column: str) -> pl.Expr:
     return (pl.col(column).max() - pl.col(column).min()).fill_null(0)
 
 
-def _chance_in_missed_strata(steps: pl.DataFrame) -> pl.Expr:
-    """The first step gave every item one chance, or else every stratum one number of places."""
-    seen = steps.drop_nulls("first")
+def _in_every_stratum(steps: pl.DataFrame, step: str) -> pl.Expr:
+    """The first step may have missed a stratum, or left none of it for the second.
+
+    A step gives every item one chance, or else every stratum one number of places.
+    """
+    seen, chance = steps.drop_nulls(step), pl.col(step)
     if seen.is_empty():
-        return pl.lit(0.0)
-    if seen.select(_range("first") < 1e-9).item():
-        return pl.lit(seen["first"][0])
-    return ((seen["first"] * seen["size"]).max() / pl.col("size")).clip(0, 1)
+        return chance.fill_null(0.0)
+    if seen.select(_range(step) < 1e-9).item():
+        return chance.fill_null(seen[step][0])
+    return chance.fill_null(((seen[step] * seen["size"]).max() / pl.col("size")).clip(0, 1))
+
+
+def _refuse_another_population(steps: pl.DataFrame) -> None:
+    """Over the items that a sample was drawn from, its chances add up to its size."""
+    expected, drawn = float(steps["first"].dot(steps["size"]) or 0), int(steps["drawn"].sum())
+    if abs(expected - drawn) > _SLACK * drawn + 1:
+        raise InputError(
+            "The earlier sample's probabilities do not fit these items, so it was drawn from "
+            "others. Give the same --within and --unlabelled as then, or draw a new sample."
+        )
