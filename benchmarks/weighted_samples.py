@@ -66,9 +66,8 @@ def main() -> None:
     print(f"all items: {truth:.3f}")
     for name, (value, low, high) in ((name, rows.T) for name, rows in found.items()):
         covered = np.mean((low <= truth) & (truth <= high))
-        print(
-            f"{name}: mean {value.mean():.3f}, covers {covered:.1%}, width {np.mean(high - low):.2f}"
-        )
+        width = np.mean(high - low)
+        print(f"{name}: mean {value.mean():.3f}, covers {covered:.1%}, width {width:.2f}")
 
 
 if __name__ == "__main__":

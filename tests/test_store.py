@@ -59,7 +59,8 @@ def test_a_run_reopens_whole_after_its_files_are_gone(project):
     assert [run["run_id"] for run in as_json("runs")["runs"]] == ids
     assert ids[1] in judgelab("runs").stdout
     assert as_json("runs", "latest") == second
-    assert as_json("runs", ids[1], "--out", "again") == first
+    assert as_json("runs", ids[1]) == first
+    as_json("report", ids[1], "--format", "judgments", "--out", "again")
     assert read_csv("again/judgments.csv") == read_csv("first/judgments.csv")
     assert "several runs" in project.refusal("runs", "2")
 
@@ -111,7 +112,8 @@ def test_a_released_store_opens_whole_and_still_answers(project, release):
     Path("runs").mkdir()
     Path(STORE).write_bytes(gzip.decompress((release / "store.duckdb.gz").read_bytes()))
     ((stored,),) = sql("SELECT result FROM runs")
-    then = as_json("runs", "latest", "--out", "then")
+    then = as_json("runs", "latest")
+    as_json("report", "--format", "judgments", "--out", "then")
     assert then == json.loads(stored)
     assert "recorded" in judgelab("runs", "latest", "--detail").stdout
 

@@ -1,6 +1,53 @@
 """judgelab tells you how far an LLM judge can be trusted.
 
-The command line and `judgelab.sdk` are the public interface. Every other module may change.
+The names here, `judgelab.sdk`, `judgelab.testing` and the command line are the public interface.
+Every other module may change.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from judgelab.api import (
+        Agreement,
+        Comparison,
+        Gate,
+        InputError,
+        Interrupted,
+        Observer,
+        Outcome,
+        Run,
+        Study,
+        agreement,
+        list_runs,
+        load_run,
+    )
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "Agreement",
+    "Comparison",
+    "Gate",
+    "InputError",
+    "Interrupted",
+    "Observer",
+    "Outcome",
+    "Run",
+    "Study",
+    "agreement",
+    "list_runs",
+    "load_run",
+]
+
+
+if not TYPE_CHECKING:  # or a misspelt name would pass a type check
+
+    def __getattr__(name: str) -> object:
+        """Imports on first use, so that `judgelab --help` is instant."""
+        if name not in __all__:
+            raise AttributeError(f"module 'judgelab' has no attribute {name!r}")
+        return getattr(import_module("judgelab.api"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -8,12 +8,14 @@ from statistics import fmean
 from judgelab.analysis.baseline import Baseline
 from judgelab.analysis.bench import Bench
 from judgelab.analysis.comparisons import adjust_by_metric, compare_pair
+from judgelab.analysis.disagreements import disagreements, rows_for_each
 from judgelab.analysis.estimates import estimate_rows
 from judgelab.analysis.evidence import Evidence
 from judgelab.analysis.false_flags import false_flag_rows
 from judgelab.analysis.floor import floor_rows
 from judgelab.analysis.grids import Grid, grid_rows
 from judgelab.analysis.leaderboard import cheapest_near_best, leaderboard_row, mark_weak_strata
+from judgelab.analysis.patterns import confusion_rows, distribution_rows, reliability_rows
 from judgelab.analysis.ranks import places, rank_intervals
 from judgelab.analysis.raters import Reliability, rater_rows
 from judgelab.analysis.sensitivity import sensitivity_rows
@@ -29,6 +31,7 @@ from judgelab.stats.undefined import Undefined
 _TABLES = (
     *("leaderboard", "criteria", "judges", "estimates", "raters", "comparisons", "baseline"),
     *("floor", "alt_test", "weak_strata", "sensitivity", "false_flags", "grid_effects"),
+    *("confusion_matrices", "distributions", "reliability_curves", "disagreements"),
 )
 _OTHER_RULES = ("mean", "median", "majority")
 
@@ -46,11 +49,14 @@ def calibrate(
                 tables["estimates"] += estimate_rows(bench, judge, scope)
             tables["alt_test"].append(_alt_test_row(bench, judge))
             tables["false_flags"] += false_flag_rows(bench, judge)
+            tables["confusion_matrices"] += confusion_rows(bench, judge)
+            tables["reliability_curves"] += reliability_rows(bench, judge)
             strata_tests += examine_strata(bench, judge)
             progress(next(done), steps)
         for name, rows in _standings(bench, evidence).items():
             tables[name] += rows
         tables["floor"] += floor_rows(bench)
+        tables["distributions"] += distribution_rows(bench)
         for name, grid in grids.items():
             tables["grid_effects"] += grid_rows(bench, name, grid)
         progress(next(done), steps)
@@ -79,19 +85,23 @@ def _standings(bench: Bench, evidence: Evidence) -> dict[str, list[Row]]:
     on_ranking = [each for each in comparisons if each.metric == plan.ranking.name]
     values = {judge: bench.overall(judge)[plan.ranking.name].value for judge in judges}
     ranks = rank_intervals(places(plan.ranking, values), on_ranking)
-    board, gap_rows = [], []
+    board, gap_rows, disagreeing = [], [], []
+    most = rows_for_each(len(judges), len(evidence.rubric.criteria))
     for judge in sorted(judges, key=lambda j: ranks[j].place if j in ranks else len(judges) + 1):
         gaps = baseline.gaps(judge)
         gap_rows += [{"criterion": name, "judge": judge, **gap.fields()} for gap in gaps.values()]
         case = Case(bench=bench, judge=judge, reliability=reliability, gap=gaps[plan.deciding.name])
         usage = Usage.of(evidence.judgments_of(judge, name))
-        board.append(leaderboard_row(case, ranks.get(judge), usage))
+        count, telling = disagreements(bench, judge, most)
+        disagreeing += telling
+        board.append({**leaderboard_row(case, ranks.get(judge), usage), "disagreements": count})
     rules = [evidence.rules[rule] for rule in _OTHER_RULES]
     return {
         "raters": raters,
         "comparisons": [each.row() for each in comparisons],
         "baseline": gap_rows,
         "leaderboard": board,
+        "disagreements": disagreeing,
         "sensitivity": list(sensitivity_rows(bench, ranks, rules)),
         "criteria": [
             _criterion_row(bench, reliability, cheapest_near_best(bench, board, on_ranking))

@@ -46,6 +46,11 @@ class Evidence:
         if (targeted := self.weighting.targeted) is not None:
             yield from replace(self, weighting=Weighting(targeted)).benches()
 
+    def consensus(self) -> pl.DataFrame:
+        """Of every labelled item that the figures rest on."""
+        humans = map(self._humans, self.rubric.criteria.values())
+        return pl.concat(each.table(self.design.ids) for each in humans)
+
     def judgments_of(self, judge: str, criterion: str | None = None) -> pl.DataFrame:
         rows = self._rows.filter(pl.col("judge") == judge)
         if criterion is not None:
@@ -57,8 +62,11 @@ class Evidence:
         numbered = self.judgments.select("judge", "criterion").with_row_index("row")
         return numbered.group_by("judge", "criterion", maintain_order=True).agg("row")
 
-    def _bench(self, criterion: Criterion) -> Bench:
+    def _humans(self, criterion: Criterion) -> Humans:
         rule = self.rules[self.settings.consensus]
+        return Humans.of(self.weighting.labels, criterion, self.design, rule)
+
+    def _bench(self, criterion: Criterion) -> Bench:
         answers = {
             judge: read_answers(
                 self.judgments_of(judge, criterion.name),
@@ -73,6 +81,6 @@ class Evidence:
             design=self.design,
             settings=self.settings,
             plan=plan_metrics(criterion, self.settings, self.metrics),
-            humans=Humans.of(self.weighting.labels, criterion, self.design, rule),
+            humans=self._humans(criterion),
             answers=answers,
         )

@@ -7,10 +7,11 @@ import numpy as np
 from judgelab.analysis.bench import Bench
 from judgelab.analysis.comparisons import Comparison, adjust_by_metric, compare_pair
 from judgelab.analysis.evidence import Evidence
+from judgelab.analysis.spelling import spelled
 from judgelab.analysis.usage import Usage
 from judgelab.model.result import Row
-from judgelab.model.rubric import NUMERIC_SCALES, Criterion
-from judgelab.stats.arrays import ROUNDING_NOISE, Floats
+from judgelab.model.rubric import NUMERIC_SCALES
+from judgelab.stats.arrays import ROUNDING_NOISE
 
 _ITEMS_SHOWN = 10
 
@@ -57,18 +58,8 @@ def _largest_differences(bench: Bench, a: str, b: str) -> Iterator[Row]:
             yield {
                 "criterion": criterion.name,
                 "item_id": bench.design.ids[int(shared[index])],
-                "human": _spelled(human[index], criterion),
-                "a": _spelled(one[index], criterion),
-                "b": _spelled(other[index], criterion),
+                "human": spelled(human[index], criterion),
+                "a": spelled(one[index], criterion),
+                "b": spelled(other[index], criterion),
                 "closer": None if not a_lead[index] else a if a_lead[index] > 0 else b,
             }
-
-
-def _spelled(answer: Floats, criterion: Criterion) -> str:
-    if criterion.scale not in NUMERIC_SCALES:
-        return " / ".join(
-            criterion.levels[level] for level in np.flatnonzero(answer == answer.max())
-        )
-    if answer[0] in criterion.values:
-        return criterion.levels[criterion.values.index(answer[0])]
-    return f"{answer[0]:.4g}"

@@ -9,7 +9,8 @@ import polars as pl
 from judgelab.analysis.design import Design
 from judgelab.model.errors import InputError
 from judgelab.model.result import Row
-from judgelab.model.rubric import Criterion
+from judgelab.model.rubric import NUMERIC_SCALES, Criterion
+from judgelab.model.tables import CONSENSUS, conform
 from judgelab.sdk import ConsensusRule
 from judgelab.stats.arrays import Floats, Mask, add_up
 from judgelab.stats.metric import Reference
@@ -75,6 +76,18 @@ class Humans:
         columns = ("role", "rater", "round", "rubric_version", "score", "note")
         labels = self.labels.filter(pl.col("item_id").is_in(ids.implode())).sort(columns)
         return labels.select("item_id", *columns).rows_by_key("item_id", named=True)
+
+    def table(self, ids: pl.Series) -> pl.DataFrame:
+        """Each labelled item's consensus: as a number where levels are ordered, and as a level."""
+        criterion, consensus = self.raters.criterion, self.consensus
+        frame = ids.to_frame("item_id").with_columns(criterion=pl.lit(criterion.name))
+        if criterion.scale in NUMERIC_SCALES:
+            frame = frame.with_columns(value=pl.Series(consensus.value))
+        if criterion.levels:
+            top = consensus.shares == consensus.shares.max(axis=1, keepdims=True)
+            level = pl.Series(criterion.levels).gather(top.argmax(axis=1))
+            frame = frame.with_columns(score=pl.when(pl.Series(top.sum(axis=1) == 1)).then(level))
+        return conform(frame.filter(self.labelled), CONSENSUS)
 
     def reference(self, kind: Reference) -> Shares:
         return as_shares(self.consensus, kind, self.raters.criterion)

@@ -16,6 +16,7 @@ from judgelab.cli.init import init
 from judgelab.cli.label import label
 from judgelab.cli.plan import plan
 from judgelab.cli.plugins import plugins
+from judgelab.cli.report import report
 from judgelab.cli.run import demo, run
 from judgelab.cli.runs import runs
 from judgelab.cli.sample import sample
@@ -38,6 +39,7 @@ from judgelab.cli.sheets import sheets
         agreement,
         export,
         runs,
+        report,
         plugins,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -20,11 +20,8 @@ def agreement(study: Path, store: Path, detail: bool, as_json: bool) -> None:
       judgelab agreement judgelab-demo/study.yaml
     """
     from judgelab.cli.views.agreement import show_agreement
-    from judgelab.store.database import Store
-    from judgelab.workflows.agreement import rater_agreement
 
-    with shell.working() as observer:
-        document = rater_agreement(study, Store(store, observer.notice), observer)
+    document = shell.ask(study, store, lambda study: study.agreement()).document
     if as_json:
         shell.print_json(document)
     else:

@@ -19,13 +19,12 @@ def check(study: Path, store: Path, as_json: bool) -> None:
     Example:
       judgelab check study.yaml
     """
+    from judgelab import Study
     from judgelab.model.result import RESULT_FORMAT
-    from judgelab.store.database import Store
-    from judgelab.workflows.check import check_study
 
     with shell.working() as observer:
         try:
-            document = check_study(study, Store(store, observer.notice), observer)
+            document = Study.load(study, store=store, observer=observer).check().document
         except InputError as error:
             document = {"format": RESULT_FORMAT, "problems": list(error.problems)}
             for problem in error.problems:

@@ -22,11 +22,8 @@ def compare(study: Path, a: str, b: str, store: Path, detail: bool, as_json: boo
       judgelab compare judgelab-demo/study.yaml slick steady
     """
     from judgelab.cli.views.compare import show_comparison
-    from judgelab.store.database import Store
-    from judgelab.workflows.compare import compare_judges
 
-    with shell.working() as observer:
-        document = compare_judges(study, a, b, Store(store, observer.notice), observer)
+    document = shell.ask(study, store, lambda study: study.compare(a, b)).document
     if as_json:
         shell.print_json(document)
     else:

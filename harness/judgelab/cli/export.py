@@ -20,7 +20,9 @@ from judgelab.cli import shell
     "--response", metavar="FIELD", help="What was scored. [default: the rubric's last field]"
 )
 @click.option(
-    "--min-gap", type=shell.POSITIVE, help="Between two scores. [default: a quarter of the scale]"
+    "--min-gap",
+    type=shell.POSITIVE,
+    help="Between two scores. [default: a quarter of the scale, and at least one level]",
 )
 @shell.store_option
 @shell.json_option

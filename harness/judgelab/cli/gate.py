@@ -16,7 +16,7 @@ _EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 @click.argument("judge")
 @click.option("--threshold", type=shell.Number(), help="To be met on the whole set.")
 @click.option("--stratum-threshold", type=shell.Number(), help="To be met in every stratum.")
-@click.option("--no-worse-than", "rival", metavar="JUDGE", help="Another judge to keep up with.")
+@click.option("--no-worse-than", metavar="JUDGE", help="Another judge to keep up with.")
 @click.option("--past-run", metavar="RUN", help="A stored run to keep up with: its id, or latest.")
 @click.option(
     "--margin",
@@ -40,11 +40,8 @@ def gate(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:
       judgelab gate judgelab-demo/study.yaml steady --past-run latest
     """
     from judgelab.cli.views.gate import show_gate
-    from judgelab.store.database import Store
-    from judgelab.workflows.gate import GateRequest, gate_judge
 
-    with shell.working() as observer:
-        document = gate_judge(study, GateRequest(**wanted), Store(store, observer.notice), observer)
+    document = shell.ask(study, store, lambda study: study.gate(**wanted)).document
     if as_json:
         shell.print_json(document)
     else:

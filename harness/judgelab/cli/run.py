@@ -16,10 +16,17 @@ _out_option = click.option(
 @shell.store_option
 @_out_option
 @click.option("--dry-run", is_flag=True, help="Show the calls, their likely cost and one prompt.")
+@shell.no_text_option
 @shell.detail_option
 @shell.json_option
 def run(
-    study: Path, store: Path, out: Path | None, dry_run: bool, detail: bool, as_json: bool
+    study: Path,
+    store: Path,
+    out: Path | None,
+    dry_run: bool,
+    text: bool,
+    detail: bool,
+    as_json: bool,
 ) -> None:
     """Score what is not cached, and print the leaderboard.
 
@@ -31,7 +38,7 @@ def run(
     if dry_run:
         _preview(study, store, as_json)
     else:
-        _run(study, store, out, detail, as_json)
+        _run(study, store, out, detail, as_json, text)
 
 
 @click.command()
@@ -54,29 +61,24 @@ def demo(folder: Path, store: Path, out: Path | None, detail: bool, as_json: boo
     _run(study, store, out, detail, as_json)
 
 
-def _run(study: Path, store: Path, out: Path | None, detail: bool, as_json: bool) -> None:
-    from judgelab.store.database import Store
-    from judgelab.workflows.run import run_study
-
-    with shell.working() as observer:
-        result, folder = run_study(study, Store(store, observer.notice), out, observer)
+def _run(
+    study: Path, store: Path, out: Path | None, detail: bool, as_json: bool, text: bool = True
+) -> None:
+    finished = shell.ask(study, store, lambda study: study.run(out, text=text))
     if as_json:
-        shell.print_json(result.document)
+        shell.print_json(finished.document)
     else:
         from judgelab.cli.views.run import show_run
 
-        show_run(result.document, detail=detail, folder=folder)
-    shell.exit_if_partial(result.document)
+        show_run(finished.document, detail=detail, folder=finished.folder)
+    shell.exit_if_partial(finished.document)
 
 
 def _preview(study: Path, store: Path, as_json: bool) -> None:
     from judgelab.cli.views.dry_run import show_preview
     from judgelab.cli.views.text import screen
-    from judgelab.store.database import Store
-    from judgelab.workflows.run import preview_study
 
-    with shell.working() as observer:
-        preview = preview_study(study, Store(store, observer.notice), observer)
+    preview = shell.ask(study, store, lambda study: study.dry_run()).document
     if as_json:
         shell.print_json(preview)
     else:

@@ -5,17 +5,19 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
 from judgelab.model.errors import InputError, Stopped
 
 if TYPE_CHECKING:
-    from judgelab.workflows.observer import Observer
+    from judgelab import Observer, Study
+
+T = TypeVar("T")
 
 BAD_INPUT = 2
 STOPPED_EARLY = 4
@@ -49,6 +51,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 detail_option = click.option(
     "--detail", is_flag=True, help="Print every table, stratum by stratum."
 )
+no_text_option = click.option(
+    "--no-text",
+    "text",
+    flag_value=False,
+    default=True,
+    help="For publishing: leave out item text, raters' notes and judges' reasoning.",
+)
 store_option = click.option(
     "--store",
     type=FILE,
@@ -80,6 +89,17 @@ def working() -> Iterator[Observer]:
     except KeyboardInterrupt:
         observer.notice("Interrupted. Replies that had arrived are kept.")
         sys.exit(INTERRUPTED)
+
+
+def ask(study: Path, store: Path, question: Callable[[Study], T]) -> T:
+    """What the study answers, also if Ctrl-C ended its calls."""
+    from judgelab import Interrupted, Study
+
+    with working() as observer:
+        try:
+            return question(Study.load(study, store=store, observer=observer))
+        except Interrupted as interrupted:
+            return cast(T, interrupted.outcome)
 
 
 def print_json(document: Mapping[str, Any]) -> None:

@@ -6,9 +6,9 @@ from itertools import product
 from pathlib import PurePath
 from typing import Any
 
+from judgelab.config.definition import Definition
 from judgelab.config.study import Study
 from judgelab.config.validation import validate
-from judgelab.config.yaml_file import YamlFile
 from judgelab.model.errors import InputError, Problems
 from judgelab.sdk import JudgeOptions, JudgeType
 
@@ -31,7 +31,7 @@ class JudgeEntry:
 
 
 def judge_entries(
-    study: Study, file: YamlFile, find_type: Callable[[str], JudgeType], problems: Problems
+    study: Study, file: Definition, find_type: Callable[[str], JudgeType], problems: Problems
 ) -> list[JudgeEntry]:
     entries = []
     for index, written in enumerate(study.judges):

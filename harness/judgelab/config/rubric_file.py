@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from judgelab.config.definition import Definition
 from judgelab.config.study import Names
 from judgelab.config.validation import validate
 from judgelab.config.yaml_file import YamlFile
@@ -77,7 +78,11 @@ class _RubricEntry(Options):
 
 
 def load_rubric(path: Path) -> Rubric:
-    file, problems = YamlFile(path), Problems()
+    return rubric_of(YamlFile(path))
+
+
+def rubric_of(file: Definition) -> Rubric:
+    problems = Problems()
     entry = validate(_RubricEntry, file.data, file, (), problems)
     criteria: dict[str, Criterion] = {}
     for name, criterion in (entry.criteria if entry else _sound_criteria(file)).items():
@@ -88,7 +93,7 @@ def load_rubric(path: Path) -> Rubric:
     problems.raise_any()
     assert entry is not None
     return Rubric(
-        name=entry.name or path.stem,
+        name=entry.name or (file.path.stem if file.path else "rubric"),
         criteria=criteria,
         fields=entry.fields,
         description=entry.description,
@@ -96,7 +101,7 @@ def load_rubric(path: Path) -> Rubric:
     )
 
 
-def _sound_criteria(file: YamlFile) -> dict[str, _CriterionEntry]:
+def _sound_criteria(file: Definition) -> dict[str, _CriterionEntry]:
     """Those that can be checked further, when another part of the file is wrong."""
     written = file.data.get("criteria")
     entries = {

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError, field_serializer
 
+from judgelab.config.definition import Definition
 from judgelab.config.validation import validate
-from judgelab.config.yaml_file import YamlFile
 from judgelab.model.errors import Problems
 from judgelab.model.settings import AnalysisSettings
 from judgelab.sdk.file_entries import Encoding, FileEntry, LabelFile
@@ -51,7 +51,7 @@ class Study(AnalysisSettings):
         return [each.model_dump(mode="json", exclude_defaults=True) for each in entries]
 
 
-def load_study(file: YamlFile, problems: Problems) -> Study:
+def load_study(file: Definition, problems: Problems) -> Study:
     """Reports what is wrong and returns the rest, so that the files can be checked as well.
 
     Where `items` or `rubric` is itself at fault, it is empty.

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from judgelab.config.yaml_file import Location, YamlFile
+from judgelab.config.definition import Definition, Location
 from judgelab.model.errors import Problems, quoted, suggest
 
 M = TypeVar("M", bound=BaseModel)
@@ -21,7 +21,7 @@ _EXPECTED = {
 
 
 def validate(
-    model: type[M], data: object, file: YamlFile, location: Location, problems: Problems
+    model: type[M], data: object, file: Definition, location: Location, problems: Problems
 ) -> M | None:
     """Reports every problem. With only unknown keys, still returns the rest, to be checked on."""
     try:
@@ -34,7 +34,7 @@ def validate(
     return None
 
 
-def _worded(finding: ErrorDetails, model: type[BaseModel], file: YamlFile, at: Location) -> str:
+def _worded(finding: ErrorDetails, model: type[BaseModel], file: Definition, at: Location) -> str:
     location = [*at, *finding["loc"]]
     place, key = file.place(location), str(location[-1]) if location else ""
     if finding["type"] in ("extra_forbidden", "invalid_key"):

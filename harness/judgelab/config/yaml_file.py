@@ -2,9 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
@@ -12,10 +10,9 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from judgelab.config.definition import Definition, Location
 from judgelab.model import limits
 from judgelab.model.errors import InputError
-
-Location = Sequence[str | int]
 
 
 class _Constructor(SafeConstructor):
@@ -25,9 +22,9 @@ class _Constructor(SafeConstructor):
 _Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
-class YamlFile:
+class YamlFile(Definition):
     def __init__(self, path: Path) -> None:
-        self.path = path
+        super().__init__(path.name, {}, path)
         yaml = YAML(typ="safe", pure=True)
         yaml.Constructor = _Constructor
         yaml.max_depth = limits.NESTING.most
@@ -50,7 +47,7 @@ class YamlFile:
         if not isinstance(data, dict):
             remedy = self._likely_cause() or "Write keys and values, such as `name: my-study`."
             raise InputError(f"{path.name}: holds no keys. {remedy}")
-        self.data: dict[str, Any] = data
+        self.data = data
 
     def place(self, location: Location = ()) -> str:
         """The file, and the line of the deepest part of `location` that it has."""
@@ -62,7 +59,7 @@ class YamlFile:
             elif isinstance(node, SequenceNode) and step in range(len(node.value)):
                 node = node.value[step]
                 line = node.start_mark.line
-        return self.path.name if line is None else f"{self.path.name}, line {line + 1}"
+        return self.name if line is None else f"{self.name}, line {line + 1}"
 
     def _refuse_alias_bomb(self) -> None:
         layer, values, characters = [self._root], 0, 0
@@ -74,16 +71,16 @@ class YamlFile:
                 elif isinstance(node, SequenceNode):
                     below.extend(node.value)
                 characters += len(node.value) if isinstance(node, ScalarNode) else 0
-                limits.YAML_VALUES.check(values + len(below), self.path.name)
-            limits.YAML_CHARACTERS.check(characters, self.path.name)
+                limits.YAML_VALUES.check(values + len(below), self.name)
+            limits.YAML_CHARACTERS.check(characters, self.name)
             if not below:
                 return
             layer, values = below, values + len(below)
-        raise limits.NESTING.error(self.path.name)
+        raise limits.NESTING.error(self.name)
 
     def _syntax_problem(self, error: Exception) -> str:
         mark = getattr(error, "problem_mark", None)
-        place = f"{self.path.name}, line {mark.line + 1}" if mark else self.path.name
+        place = f"{self.name}, line {mark.line + 1}" if mark else self.name
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         remedy = self._likely_cause() or (
             "Save it as UTF-8, indent with spaces, use each key once, and quote text that holds "

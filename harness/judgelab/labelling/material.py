@@ -91,7 +91,7 @@ def _missing_label_files(study: Path) -> set[str]:
     for entry in load_study(YamlFile(study), Problems()).labels:
         try:
             if not is_url(entry.file):
-                Locator(study.parent).find(entry.file)
+                Locator(study.parent, {}).find(entry.file)
         except InputError as error:
             complaints.update(each for each in error.problems if "there is no file" in each)
     return complaints

@@ -25,6 +25,10 @@ LABELS = pl.Schema(
     }
 )
 
+CONSENSUS = pl.Schema(
+    {"item_id": pl.String, "criterion": pl.String, "value": pl.Float64, "score": pl.String}
+)
+
 SAMPLE = pl.Schema({"item_id": pl.String, "arm": pl.String, "probability": pl.Float64})
 
 JUDGMENTS = pl.Schema(

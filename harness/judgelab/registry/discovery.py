@@ -10,6 +10,7 @@ from typing import Any
 
 import pluggy
 
+from judgelab.model.component import Component
 from judgelab.model.errors import InputError, quoted
 from judgelab.model.hashing import hash_json
 from judgelab.registry.catalog import Catalog
@@ -58,6 +59,16 @@ class Registry:
     @property
     def catalogs(self) -> list[Catalog[Any]]:
         return [catalog for catalogs in self._by_hook.values() for catalog in catalogs]
+
+    def include(self, component: Component) -> None:
+        """One that a program hands over itself, and so wants to hear of a clash."""
+        catalog = _catalog_for(component, self.catalogs, "A study")
+        if component.name in catalog:
+            raise InputError(
+                f"The {catalog.kind} {quoted(component.name)} has the name of one from "
+                f"{catalog.origins[component.name]}. Rename it."
+            )
+        catalog.add(component, "the program")
 
     def _admit(self, plugin: str, origin: str, load: Callable[[], object]) -> None:
         try:

@@ -9,6 +9,7 @@ from judgelab.model.judgment import Judgment, Status
 from judgelab.model.names import PASSED, ROW
 from judgelab.model.result import Result
 from judgelab.model.rubric import DISCRETE_SCALES, NUMERIC_SCALES, Criterion, Rubric, Scale
+from judgelab.prompting.material import readable
 from judgelab.prompting.prompt import Prompt
 from judgelab.sdk.components import ConsensusRule, Reader, Report, Sheet, ShippedFile, Source
 from judgelab.sdk.file_entries import JudgmentFile
@@ -83,6 +84,7 @@ __all__ = [
     "limits",
     "quoted",
     "ratio",
+    "readable",
     "suggest",
     "unguarded",
 ]

@@ -81,7 +81,10 @@ class Report(Component):
     """Formats a finished result, and computes nothing."""
 
     filename: str
+    """Of a file, or of a folder that `write` makes."""
     write: Callable[[Result, Path], None]
+    every_run: bool = True
+    """Otherwise it is written only when `judgelab report --format` names it."""
 
 
 @dataclass(frozen=True, kw_only=True)

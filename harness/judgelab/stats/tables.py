@@ -9,6 +9,7 @@ import numpy as np
 
 from judgelab.model.rubric import Criterion
 from judgelab.stats.arrays import Floats, Ints, add_up, dense_ranks, ratio
+from judgelab.stats.undefined import Undefined
 
 _LARGEST_DENSE_INDICATOR = 50_000
 _LOPSIDED_SHARE = 0.7
@@ -80,6 +81,24 @@ class Table(Weighted):
         levels = len(self.criterion.levels)
         codes = self.human_level * levels + np.searchsorted(self.criterion.values, self.judge)
         return ratio(self.total_by(codes, levels * levels), self.total).reshape(levels, levels, -1)
+
+    @cached_property
+    def forecasts(self) -> tuple[Ints, Floats, Floats]:
+        """Each cell's bin of ten, its stated probability, and whether that came true.
+
+        The forecast is of the second of two levels, or else of the likeliest.
+        """
+        if (probabilities := self.probabilities) is None:
+            raise Undefined("the judge gave no probabilities")
+        if probabilities.shape[1] == 2:
+            confidence, outcome = probabilities[:, 1], self.human_level.astype(np.float64)
+        else:
+            confidence = probabilities.max(axis=1)
+            favourites = probabilities == confidence[:, None]
+            hit = favourites[np.arange(len(confidence)), self.human_level]
+            outcome = hit / favourites.sum(axis=1)
+        # A bin includes its upper edge.
+        return np.searchsorted(np.arange(1, 10) / 10, confidence.round(12)), confidence, outcome
 
     @cached_property
     def margins(self) -> list[tuple[Ints, Floats]]:

@@ -21,6 +21,7 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "storage_compatibility_version": "v1.2.0",  # so that older DuckDB clients can query the file
 }
 _SILENT_WAIT_S = 1.0
+_ROWS_AT_ONCE = 500_000
 
 
 class Store:
@@ -93,9 +94,12 @@ def lent(connection: Connection, name: str, frame: pl.DataFrame) -> Iterator[Non
     connection.unregister(name)
 
 
-def append(connection: Connection, table: str, frame: pl.DataFrame) -> None:
-    with lent(connection, "incoming", frame):
-        connection.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
+def append(connection: Connection, table: str, frame: pl.DataFrame, **same: str) -> None:
+    """`same` holds the columns that have one value in every row."""
+    for rows in frame.iter_slices(_ROWS_AT_ONCE):
+        constants = (pl.lit(value).alias(name) for name, value in same.items())
+        with lent(connection, "incoming", rows.with_columns(constants)):
+            connection.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
 
 
 def query(connection: Connection, sql: str, *parameters: object) -> pl.DataFrame:

@@ -7,10 +7,9 @@ import polars as pl
 
 from judgelab.model.errors import InputError, quoted
 from judgelab.model.result import Result, Row
-from judgelab.model.tables import JUDGMENTS, conform
+from judgelab.model.tables import CONSENSUS, JUDGMENTS, conform
 from judgelab.store.database import Connection, append, now, query
-
-_ROWS_AT_ONCE = 500_000
+from judgelab.store.inputs import load_inputs, save_inputs
 
 
 def save_run(connection: Connection, result: Result, set_ids: Iterable[str]) -> None:
@@ -29,9 +28,10 @@ def save_run(connection: Connection, result: Result, set_ids: Iterable[str]) -> 
         ],
     )
     sets = pl.DataFrame({"set_id": sorted(set(set_ids))}, schema={"set_id": pl.String})
-    append(connection, "run_sets", sets.with_columns(run_id=pl.lit(run_id)))
-    for rows in result.judgments.iter_slices(_ROWS_AT_ONCE):
-        append(connection, "run_judgments", rows.with_columns(run_id=pl.lit(run_id)))
+    append(connection, "run_sets", sets, run_id=run_id)
+    append(connection, "run_judgments", result.judgments, run_id=run_id)
+    append(connection, "run_consensus", result.consensus, run_id=run_id)
+    save_inputs(connection, run_id, result.items, result.labels)
 
 
 def list_runs(connection: Connection) -> list[Row]:
@@ -50,6 +50,15 @@ def load_run(connection: Connection, name: str) -> Result:
     if len(matches) != 1:
         problem = "several runs begin with" if matches else "there is no run"
         raise InputError(f"In this store, {problem} {quoted(name)}. `judgelab runs` lists them.")
-    document = query(connection, "SELECT result FROM runs WHERE run_id = ?", matches[0]).item()
-    judgments = query(connection, "SELECT * FROM run_judgments WHERE run_id = ?", matches[0])
-    return Result(document=json.loads(document), judgments=conform(judgments, JUDGMENTS))
+    (run_id,) = matches
+    document = query(connection, "SELECT result FROM runs WHERE run_id = ?", run_id).item()
+    judgments = query(connection, "SELECT * FROM run_judgments WHERE run_id = ?", run_id)
+    consensus = query(connection, "SELECT * FROM run_consensus WHERE run_id = ?", run_id)
+    items, labels = load_inputs(connection, run_id)
+    return Result(
+        document=json.loads(document),
+        judgments=conform(judgments, JUDGMENTS),
+        items=items,
+        labels=labels,
+        consensus=conform(consensus, CONSENSUS),
+    )

@@ -1,7 +1,5 @@
 """Reads a study without a call, and says what was understood."""
 
-from pathlib import Path
-
 import polars as pl
 
 from judgelab.analysis.rubric_review import review_rubric
@@ -11,14 +9,15 @@ from judgelab.model.result import RESULT_FORMAT, Row
 from judgelab.store.database import Store
 from judgelab.workflows.loading import examine_study
 from judgelab.workflows.observer import Observer
+from judgelab.workflows.origin import Origin
 from judgelab.workflows.roster import Roster
 
 _MOST_ROWS_LISTED = 200
 
 
-def check_study(path: Path, store: Store, observer: Observer) -> Row:
+def check_study(origin: Origin, store: Store, observer: Observer) -> Row:
     """Raises InputError with every problem. A study may still lack labels or judges."""
-    opened = examine_study(path, store, observer, Findings(_MOST_ROWS_LISTED))
+    opened = examine_study(origin, store, observer, Findings(_MOST_ROWS_LISTED))
     setting = opened.setting
     labels, rubric = setting.labels, setting.rubric
     files = {(each["kind"], each["file"]): each for each in setting.files.used}

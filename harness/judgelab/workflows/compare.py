@@ -1,7 +1,6 @@
 """The A/B test of two of a study's judges. No other judge is called."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from judgelab.analysis.head_to_head import head_to_head
 from judgelab.model.errors import InputError, quoted
@@ -11,12 +10,13 @@ from judgelab.workflows.judging import judge_study
 from judgelab.workflows.loading import open_study
 from judgelab.workflows.manifest import manifest
 from judgelab.workflows.observer import Observer
+from judgelab.workflows.origin import Origin
 
 
-def compare_judges(path: Path, a: str, b: str, store: Store, observer: Observer) -> Row:
+def compare_judges(origin: Origin, a: str, b: str, store: Store, observer: Observer) -> Row:
     if a == b:
         raise InputError(f"Both judges are {quoted(a)}. Name two different ones.")
-    opened = open_study(path, store, observer)
+    opened = open_study(origin, store, observer)
     opened = replace(opened, roster=opened.roster.only([a, b]))
     judged = judge_study(opened, store, observer)
     tables = head_to_head(judged.evidence, a, b)

@@ -1,5 +1,6 @@
 """Reads a study's files through the installed readers, parsing each only once."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from judgelab.ingest import tidy
 from judgelab.ingest.findings import Findings
 from judgelab.ingest.sheets import FileSheet, wanted_sheets, without_furniture
 from judgelab.model.errors import InputError
-from judgelab.model.hashing import hash_file, hash_json
+from judgelab.model.hashing import hash_file, hash_frame, hash_json
 from judgelab.model.result import Row
 from judgelab.registry.catalog import Catalog
 from judgelab.sdk import Reader, Sheet, Source
@@ -22,10 +23,15 @@ from judgelab.workflows.locating import Located, Locator
 
 class StudyFiles:
     def __init__(
-        self, folder: Path, encoding: str, readers: Catalog[Reader], store: Store | None
+        self,
+        folder: Path,
+        encoding: str,
+        readers: Catalog[Reader],
+        store: Store | None,
+        frames: Mapping[str, pl.DataFrame] | None = None,
     ) -> None:
         self._encoding, self._readers, self._store = encoding, readers, store
-        self._locator = Locator(folder)
+        self._locator = Locator(folder, frames or {})
         self._sha256 = cache(lambda file: hash_file(file.path))
         self._latest: ParsedSet | None = None
         self.used: list[Row] = []
@@ -50,7 +56,8 @@ class StudyFiles:
                 found += [without_furniture(sheet, findings) for sheet in sheets]
                 self.used.append(
                     {"kind": kind, "file": file.name, "format": parsed.format}
-                    | {"sha256": self._sha256(file), "set_id": parsed.set_id}
+                    | {"sha256": self._sha256(file) if file.frame is None else parsed.set_id}
+                    | {"set_id": parsed.set_id}
                     | {"rows": sum(sheet.frame.height for sheet in sheets)}
                 )
         failures.raise_any()
@@ -69,6 +76,9 @@ class StudyFiles:
         self._locator.close()
 
     def _parsed(self, file: Located, entry: FileEntry) -> ParsedSet:
+        if file.frame is not None:
+            (sheet,) = tidy.tidy([file.frame], file.name)
+            return ParsedSet(set_id=hash_frame(sheet.frame), format="frame", sheets=[sheet])
         encoding = entry.encoding or self._encoding
         source = Source(
             path=file.path,

@@ -1,7 +1,6 @@
 """Holds one judge to thresholds, to another judge, or to a past run."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import polars as pl
 
@@ -17,6 +16,7 @@ from judgelab.workflows.loading import OpenStudy, open_study
 from judgelab.workflows.manifest import manifest
 from judgelab.workflows.narrowing import narrowed
 from judgelab.workflows.observer import Observer
+from judgelab.workflows.origin import Origin
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +32,8 @@ class GateRequest:
     margin: float | None = None
 
 
-def gate_judge(path: Path, request: GateRequest, store: Store, observer: Observer) -> Row:
-    opened = open_study(path, store, observer)
+def gate_judge(origin: Origin, request: GateRequest, store: Store, observer: Observer) -> Row:
+    opened = open_study(origin, store, observer)
     metric = opened.setting.registry.metrics.find(request.metric) if request.metric else None
     rubric = narrowed(opened.setting.rubric, request.criteria, metric)
     _check_request(request, opened)

@@ -1,8 +1,8 @@
 """The item fields that a study names: strata, clusters, and what judges see."""
 
+from judgelab.config.definition import Definition
 from judgelab.config.judge_entries import JudgeEntry
 from judgelab.config.study import Study
-from judgelab.config.yaml_file import YamlFile
 from judgelab.ingest.fields import find_field, visible_fields, with_names
 from judgelab.ingest.findings import Findings
 from judgelab.ingest.items import sides_of
@@ -16,7 +16,7 @@ from judgelab.workflows.tables import StudyTables
 
 
 def with_named_fields(
-    items: Items, study: Study, rubric: Rubric | None, file: YamlFile, findings: Findings
+    items: Items, study: Study, rubric: Rubric | None, file: Definition, findings: Findings
 ) -> Items:
     """With each named column spelled as it is named, and each group's name spelled one way."""
     clusters = [study.cluster] if study.cluster else []
@@ -44,13 +44,11 @@ def with_named_fields(
 
 
 def _refuse_two_spellings(
-    names: list[str], items: Items, file: YamlFile, findings: Findings
+    names: list[str], items: Items, file: Definition, findings: Findings
 ) -> None:
     for name in names:
         if name not in items.frame and (column := match_name(name, items.frame.columns)):
-            findings.add(
-                f"{file.path.name}: {quoted(name)} is also spelled {quoted(column)}. Use that."
-            )
+            findings.add(f"{file.name}: {quoted(name)} is also spelled {quoted(column)}. Use that.")
 
 
 def fields_to_show(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from judgelab.analysis.metric_plan import check_thresholds
+from judgelab.config.definition import Definition
 from judgelab.config.judge_entries import JudgeEntry, judge_entries
-from judgelab.config.rubric_file import load_rubric
+from judgelab.config.rubric_file import load_rubric, rubric_of
 from judgelab.config.study import Study, load_study
-from judgelab.config.yaml_file import YamlFile
 from judgelab.ingest.findings import Findings
 from judgelab.ingest.items import sides_of
 from judgelab.model.errors import InputError, Problems, quoted, suggest
@@ -20,6 +20,7 @@ from judgelab.workflows.files import StudyFiles
 from judgelab.workflows.item_fields import fields_to_show, with_named_fields
 from judgelab.workflows.locating import local_path
 from judgelab.workflows.observer import Observer
+from judgelab.workflows.origin import Origin
 from judgelab.workflows.roster import Roster, Setting, build_roster
 from judgelab.workflows.sample_file import read_sample
 from judgelab.workflows.tables import StudyTables
@@ -27,25 +28,25 @@ from judgelab.workflows.tables import StudyTables
 
 @dataclass(frozen=True, kw_only=True)
 class OpenStudy:
-    path: Path
+    origin: Origin
     setting: Setting
     roster: Roster
     notes: list[str]
 
 
-def open_study(path: Path, store: Store, observer: Observer) -> OpenStudy:
+def open_study(source: Path | Origin, store: Store, observer: Observer) -> OpenStudy:
     """A study that has labels to compare with."""
-    opened = examine_study(path, store, observer, Findings())
+    opened = examine_study(source, store, observer, Findings())
     if opened.setting.labels.is_empty():
         raise InputError(
-            f"{YamlFile(path).place(['labels'])}: the study has no label to compare judges with. "
-            "Name a file with the columns item_id, rater, criterion and score."
+            f"{opened.origin.study.place(['labels'])}: the study has no label to compare judges "
+            "with. Name a file with the columns item_id, rater, criterion and score."
         )
     return opened
 
 
 def examine_study(
-    path: Path,
+    source: Path | Origin,
     store: Store | None,
     observer: Observer,
     findings: Findings,
@@ -53,17 +54,20 @@ def examine_study(
     with_sample: bool = True,
 ) -> OpenStudy:
     """Goes as far as it can past each problem, and then raises them all."""
-    file = YamlFile(path)
+    origin = Origin.of(source)
+    file = origin.study
     study = load_study(file, findings)
-    study = study.model_copy(update={"name": study.name or _default_name(path)})
-    registry = _registry(study, file, observer, findings)
+    study = study.model_copy(update={"name": study.name or origin.default_name})
+    registry = _registry(study, origin, observer, findings)
     _check_names(study, file, registry, findings)
     entries = judge_entries(study, file, registry.judges.find, findings)
     rubric = None
     with findings.gathering():
-        rubric = _rubric(study, file, registry) if study.rubric else None
+        rubric = _rubric(study, origin, registry) if study.rubric else None
     recorded = [each.options for each in entries if isinstance(each.options, JudgmentFile)]
-    with closing(StudyFiles(path.parent, study.encoding, registry.readers, store)) as files:
+    with closing(
+        StudyFiles(origin.folder, study.encoding, registry.readers, store, origin.frames)
+    ) as files:
         named = _named_fields(study, rubric, entries)
         with store.held() if store else nullcontext():
             tables = StudyTables(study, rubric, recorded, named, files, findings)
@@ -72,7 +76,7 @@ def examine_study(
             tables.check_alone(recorded)
             raise findings.as_error()
         setting = Setting(
-            folder=path.parent,
+            folder=origin.folder,
             study=study,
             rubric=rubric,
             items=items,
@@ -86,7 +90,7 @@ def examine_study(
         )
         roster = build_roster(entries, setting, tables, findings)
     findings.raise_any()
-    return OpenStudy(path=path, setting=setting, roster=roster, notes=findings.notes)
+    return OpenStudy(origin=origin, setting=setting, roster=roster, notes=findings.notes)
 
 
 def _named_fields(study: Study, rubric: Rubric | None, entries: list[JudgeEntry]) -> list[str]:
@@ -95,18 +99,19 @@ def _named_fields(study: Study, rubric: Rubric | None, entries: list[JudgeEntry]
     return [*study.strata, *filter(None, [study.cluster]), *shown, *hidden]
 
 
-def _default_name(path: Path) -> str:
-    return path.resolve().parent.name if path.stem == "study" else path.stem
-
-
-def _registry(study: Study, file: YamlFile, observer: Observer, problems: Problems) -> Registry:
-    paths = [file.path.parent / name for name in study.plugins]
+def _registry(study: Study, origin: Origin, observer: Observer, problems: Problems) -> Registry:
+    paths = [origin.folder / name for name in study.plugins]
     for missing in (path for path in paths if not path.is_file()):
-        problems.add(f"{file.place(['plugins'])}: there is no file {missing}. Correct the path.")
-    return Registry(observer.notice, [path for path in paths if path.is_file()])
+        place = origin.study.place(["plugins"])
+        problems.add(f"{place}: there is no file {missing}. Correct the path.")
+    registry = Registry(observer.notice, [path for path in paths if path.is_file()])
+    for component in origin.components:
+        with problems.gathering():
+            registry.include(component)
+    return registry
 
 
-def _check_names(study: Study, file: YamlFile, registry: Registry, problems: Problems) -> None:
+def _check_names(study: Study, file: Definition, registry: Registry, problems: Problems) -> None:
     with problems.gathering(file.place(["consensus"])):
         registry.consensus_rules.find(study.consensus)
     for index, name in enumerate(study.metrics):
@@ -120,13 +125,15 @@ def _check_names(study: Study, file: YamlFile, registry: Registry, problems: Pro
             registry.metrics.find(study.verdicts.metric)
 
 
-def _rubric(study: Study, file: YamlFile, registry: Registry) -> Rubric:
-    path = local_path(file.path.parent, study.rubric)
+def _rubric(study: Study, origin: Origin, registry: Registry) -> Rubric:
+    if origin.rubric:
+        return rubric_of(origin.rubric)
+    path = local_path(origin.folder, study.rubric)
     if path.is_file():
         return load_rubric(path)
     if study.rubric in registry.rubrics:
         return load_rubric(registry.rubrics[study.rubric].path)
     raise InputError(
-        f"{file.place(['rubric'])}: {quoted(study.rubric)} is neither a file beside the study nor "
-        f"a shipped rubric. {suggest(study.rubric, registry.rubrics)}"
+        f"{origin.study.place(['rubric'])}: {quoted(study.rubric)} is neither a file beside the "
+        f"study nor a shipped rubric. {suggest(study.rubric, registry.rubrics)}"
     )

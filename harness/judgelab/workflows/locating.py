@@ -2,9 +2,12 @@
 
 import glob
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import polars as pl
 
 from judgelab.model import limits
 from judgelab.model.errors import InputError, suggest
@@ -16,6 +19,8 @@ class Located:
     name: str
     """What messages and results call it."""
     path: Path
+    frame: pl.DataFrame | None = field(default=None, compare=False)
+    """A table that a program handed over, which stands in for a file."""
 
     @property
     def identity(self) -> str:
@@ -23,12 +28,14 @@ class Located:
 
 
 class Locator:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, frames: Mapping[str, pl.DataFrame]) -> None:
+        self._folder, self._frames = folder, frames
         self._downloads: dict[str, Located | InputError] = {}
         self._scratch: TemporaryDirectory[str] | None = None
 
     def find(self, name: str) -> list[Located]:
+        if name in self._frames:
+            return [Located(name, self._folder / name, self._frames[name])]
         found = [self._download(name)] if is_url(name) else self._on_disk(name)
         for each in found:
             limits.FILE_BYTES.check(each.path.stat().st_size, each.name)

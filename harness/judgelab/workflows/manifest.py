@@ -23,10 +23,11 @@ def manifest(opened: OpenStudy, command: str) -> Row:
         "created_at": f"{started:%Y-%m-%dT%H:%M:%SZ}",
         "command": command,
         "study": setting.study.model_dump(mode="json", exclude={"judges"}),
-        "study_sha256": hash_file(opened.path),
+        "study_sha256": hash_file(path) if (path := opened.origin.study.path) else None,
         "rubric": rubric,
         "rubric_sha256": hash_json(rubric),
         "fields": list(setting.fields),
+        "structured_fields": sorted(setting.items.structured),
         "files": list({(file["kind"], file["file"]): file for file in setting.files.used}.values()),
         "plugin_files": {name: hash_file(setting.folder / name) for name in setting.study.plugins},
         "judges": [

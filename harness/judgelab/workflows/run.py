@@ -13,22 +13,24 @@ from judgelab.workflows.judging import items_to_judge, job_for, judge_study, unl
 from judgelab.workflows.loading import open_study
 from judgelab.workflows.manifest import manifest
 from judgelab.workflows.observer import Observer
-from judgelab.workflows.reporting import write_reports
+from judgelab.workflows.origin import Origin
+from judgelab.workflows.reporting import chosen_reports, write_reports
 from judgelab.workflows.roster import Roster
 from judgelab.workflows.scoring import preview
 from judgelab.workflows.writing import refuse_to_overwrite_inputs
 
 
 def run_study(
-    path: Path, store: Store, out: Path | None, observer: Observer
+    origin: Origin, store: Store, out: Path | None, observer: Observer, *, text: bool = True
 ) -> tuple[Result, Path]:
     """The result, and the folder that it was written to."""
     with store.held():
-        opened = open_study(path, store, observer)
+        opened = open_study(origin, store, observer)
     record = manifest(opened, "run")
     folder = out or Path("runs", record["run_id"])
     folder.mkdir(parents=True, exist_ok=True)  # now, so that a bad path costs no call
-    for report in opened.setting.registry.reports.values():
+    reports = chosen_reports(opened.setting.registry)
+    for report in reports:
         refuse_to_overwrite_inputs(opened, folder / report.filename)
     judged = judge_study(opened, store, observer)
     tables = calibrate(
@@ -36,15 +38,25 @@ def run_study(
     )
     advice = advise(tables)
     document = {**judged.heading, "advice": advice, **tables, "manifest": record}
-    result = Result(document=document, judgments=judged.evidence.judgments)
+    result = Result(
+        document=document,
+        judgments=judged.evidence.judgments,
+        items=opened.setting.items.frame,
+        labels=opened.setting.labels,
+        consensus=judged.evidence.consensus(),
+    )
     with store.transaction() as connection:
-        save_run(connection, result, (file["set_id"] for file in record["files"]))
-    write_reports(result, folder, opened.setting.registry.reports.values(), observer)
+        save_run(
+            connection,
+            result,
+            (file["set_id"] for file in record["files"] if file["format"] != "frame"),
+        )
+    write_reports(result if text else result.without_text(), folder, reports, observer)
     return result, folder
 
 
-def preview_study(path: Path, store: Store, observer: Observer) -> Row:
-    opened = open_study(path, store, observer)
+def preview_study(origin: Origin, store: Store, observer: Observer) -> Row:
+    opened = open_study(origin, store, observer)
     if note := unlabelled_note(opened):
         observer.notice(note)
     return {"format": RESULT_FORMAT, **preview(job_for(opened, items_to_judge(opened)), store)}

@@ -16,7 +16,7 @@ def refuse_to_overwrite_inputs(opened: OpenStudy, target: Path, but: str = "") -
     """`but` is a kind of file that may be replaced."""
     setting = opened.setting
     names = [file["file"] for file in setting.files.used if file["kind"] != but]
-    names += [opened.path.name, setting.study.rubric, *setting.study.plugins]
+    names += [opened.origin.study.name, setting.study.rubric, *setting.study.plugins]
     if target.resolve() in {(setting.folder / name).resolve() for name in names}:
         raise InputError(f"{target}: the study reads this file. Write somewhere else.")
 

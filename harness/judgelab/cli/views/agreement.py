@@ -25,11 +25,14 @@ def show_agreement(document: Document, *, detail: bool) -> None:
             key: where(document[key], criterion=name)
             for key in ("raters", "chance", "pairs", "profiles", "confusions", "discuss", "rounds")
         }
-        console.print(
-            styled(name, "bold")
-            + styled(f": reliability is {criterion['reliability']}", "not bold")
-        )
-        console.print(text.table(["stratum", ">n", *_HEADLINE.values()], _levels(tables, detail)))
+        reading = criterion["reliability"].replace("needs work", "in need of work")
+        console.print(styled(name, "bold") + styled(f": reliability is {reading}", "not bold"))
+        if not any(row["n"] for row in tables["raters"]):
+            continue
+        levels = text.table(["stratum", ">n", *_HEADLINE.values()], _levels(tables, detail))
+        for column in levels.columns:
+            column.no_wrap = False  # four intervals can be wider than the screen
+        console.print(levels)
         lines = [*_people(tables, most), *_disputes(tables, criterion, most), *_rounds(tables)]
         if detail:
             others = (

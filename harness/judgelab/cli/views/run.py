@@ -93,7 +93,7 @@ def _show_board(
     rows = [
         [
             _rank(row),
-            numbers.get(row["judge"], row["judge"]),
+            numbers.get(row["judge"]) or row["judge"],
             text.interval(overall[row["judge"], metric]),
             _raw_and_chance(row),
             *(

@@ -1,6 +1,5 @@
 """A whole job: one round of plan, call and read, and another for each re-ask."""
 
-import asyncio
 from collections.abc import Sequence
 
 import polars as pl
@@ -10,6 +9,7 @@ from judgelab.model.tables import JUDGMENTS, conform
 from judgelab.store.database import Store
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.scoring.calling import Calling
+from judgelab.workflows.scoring.event_loop import run_to_end
 from judgelab.workflows.scoring.job import Calls, Job, Scored
 from judgelab.workflows.scoring.notices import Notices
 from judgelab.workflows.scoring.plan import Plan, Planner
@@ -22,12 +22,10 @@ _UNREADABLE = pl.col("status").is_in(
 
 
 def score(job: Job, store: Store, observer: Observer) -> Scored:
-    # Not asyncio.run, under which Ctrl-C goes unheard until planning or reading has finished.
-    with asyncio.Runner() as runner:
-        return runner.get_loop().run_until_complete(score_async(job, store, observer))
+    return run_to_end(_score_in_rounds(job, store, observer))
 
 
-async def score_async(job: Job, store: Store, observer: Observer) -> Scored:
+async def _score_in_rounds(job: Job, store: Store, observer: Observer) -> Scored:
     judges = [Tasks(live, job.items, job.rubric) for live in job.judges]
     notices = Notices(observer)
     planner = Planner(judges, store, observer, notices)

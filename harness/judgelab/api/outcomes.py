@@ -1,0 +1,147 @@
+"""What a study's methods give back."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from judgelab.api import display
+from judgelab.api.defaults import AnyPath
+from judgelab.model.errors import quoted, suggest
+from judgelab.model.result import Result
+from judgelab.model.result_tables import table_names, typed_table
+from judgelab.workflows.observer import Observer
+from judgelab.workflows.reporting import write_again
+
+
+class Outcome:
+    """Tidy tables by name, as in `outcome["raters"]`."""
+
+    def __init__(self, document: Mapping[str, Any]) -> None:
+        self.document = document
+        """What the command of the same name prints under `--json`."""
+
+    @property
+    def tables(self) -> list[str]:
+        return table_names(self.document)
+
+    @property
+    def partial(self) -> bool:
+        """Whether calls ended early. Running again makes the rest."""
+        return bool(self.document.get("partial"))
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        if name not in self.tables:
+            raise KeyError(f"There is no table {quoted(name)}. {suggest(name, self.tables)}")
+        return typed_table(self.document, name)
+
+    def __repr__(self) -> str:
+        return display.as_text(*self._summary())
+
+    def _repr_html_(self) -> str:
+        return display.as_html(*self._summary())
+
+    def _summary(self) -> tuple[list[str], pl.DataFrame]:
+        sentences, table = self._headline()
+        warnings = [f"PARTIAL RESULT. {reason}" for reason in self.document.get("stopped", ())]
+        return [*warnings, *self.document.get("notes", ()), *sentences], table
+
+    def _headline(self) -> tuple[list[str], pl.DataFrame]:
+        first = "criteria" if "criteria" in self.tables else "judges"
+        return [f"Tables: {', '.join(self.tables)}."], self[first]
+
+
+class Run(Outcome):
+    """Besides the tables of `result.json`, it has `judgments`, `items`, `labels`, `consensus`."""
+
+    _FRAMES = ("judgments", "items", "labels", "consensus")
+
+    def __init__(self, result: Result, observer: Observer, folder: Path | None = None) -> None:
+        super().__init__(result.document)
+        self._result, self._observer = result, observer
+        self.folder = folder
+        """Where its files were written; None for a run that was loaded from the store."""
+
+    @property
+    def id(self) -> str:
+        return str(self.document["manifest"]["run_id"])
+
+    @property
+    def recommended(self) -> str | None:
+        """The judge to use, if any is shown fit to use or to audit."""
+        judge: str | None = self.document["advice"]["judge"]
+        return judge
+
+    @property
+    def leaderboard(self) -> pl.DataFrame:
+        return self["leaderboard"]
+
+    @property
+    def estimates(self) -> pl.DataFrame:
+        return self["estimates"]
+
+    @property
+    def tables(self) -> list[str]:
+        return [*super().tables, *self._FRAMES]
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        if name not in self._FRAMES:
+            return super().__getitem__(name)
+        frame: pl.DataFrame = getattr(self._result, name)
+        return frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
+
+    def report(self, *formats: str, out: AnyPath | None = None, text: bool = True) -> list[Path]:
+        """Writes `html` (the default), `markdown`, `csv`, `parquet` or a plugin's format.
+
+        `text=False` leaves out the items' text, raters' notes and judges' reasoning.
+        """
+        folder = Path(out) if out is not None else self.folder or Path("runs", self.id)
+        result = self._result if text else self._result.without_text()
+        return write_again(result, folder, formats or ["html"], self._observer)
+
+    def _headline(self) -> tuple[list[str], pl.DataFrame]:
+        advice = [text for key, text in self.document["advice"].items() if key != "judge"]
+        if mocks := [j["name"] for j in self.document["manifest"]["judges"] if j["simulated"]]:
+            advice.append(f"Simulated judges, which know the answers: {', '.join(mocks)}.")
+        ranks = pl.concat_list("rank_low", "rank_high").list.unique(maintain_order=True)
+        board = self.leaderboard.select(
+            "criterion",
+            ranks.cast(pl.List(pl.String)).list.join("-").alias("rank"),
+            *("judge", "metric", "value", "low", "high", "coverage", "verdict"),
+            pl.col("weak_strata").list.join(", "),
+        )
+        return advice, board
+
+
+class Comparison(Outcome):
+    @property
+    def comparisons(self) -> pl.DataFrame:
+        """For each criterion, stratum and metric. `better` is null unless one is shown to be."""
+        return self["comparisons"]
+
+    def _headline(self) -> tuple[list[str], pl.DataFrame]:
+        columns = ("criterion", "metric", "difference", "low", "high", "p_adjusted", "n", "better")
+        title = f"{self.document['a']} minus {self.document['b']}, on the items that both judged."
+        return [title], self.comparisons.filter(stratum="").select(columns)
+
+
+class Gate(Outcome):
+    @property
+    def passed(self) -> bool:
+        """False also when the evidence is not enough, or the calls ended early."""
+        return self.document["outcome"] == "pass" and not self.partial
+
+    def __bool__(self) -> bool:
+        return self.passed  # or `assert study.gate(...)` could never fail
+
+    def _headline(self) -> tuple[list[str], pl.DataFrame]:
+        return [f"{self.document['judge']}: {self.document['outcome']}."], self["checks"]
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C ended the calls. The replies are kept, and `outcome` is what they give."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__()
+        self.outcome = outcome

@@ -1,0 +1,70 @@
+"""A result's tables as frames. A column keeps its type when it is empty, and so does a table."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from judgelab.model.judgment import Status
+
+_ESTIMATE = "value low high undefined rough n"
+_COLUMNS = {
+    "leaderboard": "criterion judge metric rank rank_low rank_high verdict reason measured fault "
+    "more_labels weak_strata value low high n coverage raw_agreement chance_agreement "
+    "cost_per_1000_usd latency_s disagreements",
+    "judges": "judge mean_rank planned not_ok cost_per_1000_usd latency_s",
+    "estimates": f"judge criterion stratum metric {_ESTIMATE} coverage",
+    "raters": f"criterion stratum metric {_ESTIMATE}",
+    "comparisons": "criterion stratum metric a b difference low high p p_adjusted n value_a "
+    "value_b better rough too_few detectable labels_needed undefined",
+    "baseline": "criterion judge metric human value gap low high n undefined",
+    "floor": "criterion metric answer value undefined",
+    "alt_test": "criterion judge epsilon winning_rate advantage_probability raters passed "
+    "undefined",
+    "weak_strata": "judge criterion stratum flag n error error_elsewhere failure_rate p_adjusted",
+    "sensitivity": "criterion judge change rank rank_then value_then within_ties",
+    "false_flags": "judge criterion positive tpr tnr prevalence value low high undefined rough",
+    "grid_effects": "grid criterion metric factor level value effect low high n undefined",
+    "confusion_matrices": "criterion judge consensus score items share",
+    "distributions": "criterion judge score share",
+    "reliability_curves": "criterion judge confidence observed items",
+    "disagreements": "criterion judge item_id consensus score distance",
+    "runs": "run_id created_at command study judges partial",
+    "differences": "criterion item_id human a b closer",
+    "chance": f"criterion stratum metric {_ESTIMATE}",
+    "pairs": "criterion a b metric value low high undefined rough raw_agreement n",
+    "profiles": "criterion rater n bias low high excess_error flag",
+    "confusions": "criterion level other pairs share",
+    "discuss": "criterion item_id kind adjudicated labels",
+    "rounds": "criterion metric rounds rubric_versions before after difference low high p change "
+    "n undefined",
+}
+_TEXT = (
+    "a answer b better change cheapest_near_best closer consensus criterion factor fault flag grid "
+    "item_id judge kind level metric note other positive rater reason score stratum undefined "
+    "verdict"
+)
+_COUNTS = "disagreements labels_needed more_labels n pairs planned rank rank_high rank_low "
+_COUNTS += "rank_then raters"
+_FLAGS = "adjudicated measured passed rough too_few within_ties"
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(_TEXT.split(), pl.String),
+    **dict.fromkeys(_COUNTS.split(), pl.Int64),
+    **dict.fromkeys(_FLAGS.split(), pl.Boolean),
+    "weak_strata": pl.List(pl.String),
+    "not_ok": pl.Struct({each.value: pl.Int64 for each in Status if each is not Status.OK}),
+}
+_SENTENCES = ("notes", "stopped", "problems", "fields")
+
+
+def table_names(document: Mapping[str, Any]) -> list[str]:
+    return [k for k, rows in document.items() if isinstance(rows, list) and k not in _SENTENCES]
+
+
+def typed_table(document: Mapping[str, Any], name: str) -> pl.DataFrame:
+    rows = document.get(name, [])
+    columns = list(rows[0]) if rows else _COLUMNS.get(name, "").split()
+    frame = pl.DataFrame(
+        rows, schema={column: _TYPES.get(column) for column in columns}, infer_schema_length=None
+    )
+    return frame.with_columns(pl.col(pl.Null).cast(pl.Float64))
