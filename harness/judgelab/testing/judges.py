@@ -1,0 +1,162 @@
+"""A judge's requests must be sound cache keys, and its replies must read the same every time."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from judgelab.sdk import CallingJudge, JudgeType, Reply, Status, Task, hash_json, quoted
+from judgelab.store.database import Store
+from judgelab.testing.requirements import Breach, require
+from judgelab.testing.trial import QUIET, open_trial, scratch_folder
+from judgelab.workflows.judging import job_for
+from judgelab.workflows.loading import OpenStudy
+from judgelab.workflows.scoring import Job, Scored, score
+from judgelab.workflows.scoring.tasks import Tasks
+
+_MOST_ITEMS = 4  # the calls may cost money
+_JUNK = ("", "Lorem ipsum dolor sit amet.", "{}")
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)")
+_SHORTEST_SECRET = 8
+_FAULTS = [Status.ERROR.value, Status.OUT_OF_SCALE.value, Status.PENDING.value]
+
+
+def check_judge(kind: JudgeType, options: Mapping[str, Any], items: Any, rubric: Any) -> None:
+    on_trial = replace(kind, name=f"{kind.name} on trial")  # its own name may be installed
+
+    def opened(**changes: Any) -> OpenStudy:
+        return open_trial(
+            items, rubric, {"name": kind.name, **options, **changes, "type": on_trial}
+        )
+
+    first = opened()
+    if not first.roster.live:
+        _check_recorded(first, opened())
+        return
+    job = _job(first)
+    judge, tasks = job.judges[0].judge, _tasks(job)
+    _check_requests(judge, tasks)
+    _check_no_secret(judge, tasks)
+    _check_settings_stay_out(judge, opened(name="other", timeout_s=77, attempts=7), tasks)
+    if not kind.simulated:
+        _check_item_counts(judge, tasks)
+    _check_junk(judge, tasks)
+    _check_runs(lambda: _job(opened()))
+
+
+def _job(opened: OpenStudy) -> Job:
+    return job_for(opened, opened.setting.items.ids.head(_MOST_ITEMS))
+
+
+def _tasks(job: Job) -> list[Task]:
+    tasks = Tasks(job.judges[0], job.items, job.rubric)
+    return list(tasks.build(pl.int_range(len(tasks), eager=True)))
+
+
+def _key(judge: CallingJudge, task: Task) -> str:
+    request = judge.prepare(replace(task, fields=deepcopy(task.fields)))
+    try:
+        return hash_json(dict(request))
+    except (TypeError, ValueError) as error:
+        raise Breach(
+            f"its request is not JSON data ({error}). Return a dict of text, numbers and lists."
+        ) from error
+
+
+def _check_recorded(first: OpenStudy, second: OpenStudy) -> None:
+    one, other = (pl.concat(each.roster.recorded) for each in (first, second))
+    require(
+        one.sort(one.columns).equals(other.sort(other.columns)),
+        "its table differs from one load to the next. Seed what is random in it.",
+    )
+
+
+def _check_requests(judge: CallingJudge, tasks: Sequence[Task]) -> None:
+    forwards = [_key(judge, task) for task in tasks]
+    backwards = [_key(judge, task) for task in reversed(tasks)]
+    require(
+        forwards == backwards[::-1],
+        "prepare gives different requests for one task, so no reply would be found in the cache. "
+        "Keep clocks, counters and random numbers out of it.",
+    )
+
+
+def _check_no_secret(judge: CallingJudge, tasks: Sequence[Task]) -> None:
+    secrets = {name: value for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    declared = judge.endpoint.secrets if judge.endpoint else ()
+    spelled = json.dumps([dict(judge.prepare(task)) for task in tasks])
+    for name, secret in [*secrets.items(), *(("its endpoint's key", each) for each in declared)]:
+        require(
+            len(secret.strip()) < _SHORTEST_SECRET or secret.strip() not in spelled,
+            f"its request holds a secret ({name}). Add keys in `call`, not in `prepare`.",
+        )
+
+
+def _check_settings_stay_out(judge: CallingJudge, other: OpenStudy, tasks: Sequence[Task]) -> None:
+    twin = other.roster.live[0].judge
+    require(
+        all(_key(judge, task) == _key(twin, task) for task in tasks),
+        "its request changes when it is loaded again under another name, time-out and number of "
+        "attempts. Put only what decides the reply in it.",
+    )
+
+
+def _check_item_counts(judge: CallingJudge, tasks: Sequence[Task]) -> None:
+    edited = [replace(tasks[0], fields=task.fields) for task in tasks]
+    require(
+        any(each.fields != tasks[0].fields for each in edited),
+        "the check needs two items that differ. Give more `items`.",
+    )
+    require(
+        len({_key(judge, task) for task in edited}) > 1,
+        "its request stays the same when an item's text changes, so an old reply would answer it. "
+        "Put the fields that it judges in the request.",
+    )
+
+
+def _check_junk(judge: CallingJudge, tasks: Sequence[Task]) -> None:
+    for task in (task for task in tasks if task.item_id == tasks[0].item_id):
+        for text in _JUNK:
+            try:
+                judgments = judge.parse(Reply(text=text), task.criteria)
+            except Exception:
+                continue  # the engine records that as a failure, which is right
+            for judgment, criterion in zip(judgments, task.criteria, strict=False):
+                require(
+                    judgment.score is None or criterion.score_of(str(judgment.score)) is None,
+                    f"parse reads the reply {quoted(text)} as the score {judgment.score}. "
+                    "There is no default score: return Judgment(Status.UNPARSEABLE).",
+                )
+
+
+def _check_runs(fresh_job: Callable[[], Job]) -> None:
+    with scratch_folder() as folder:
+        store = Store(folder / "store.duckdb")
+        first = score(fresh_job(), store, QUIET)
+        _check_scores(first)
+        second = score(fresh_job(), store, QUIET)
+    require(
+        second.calls.made == 0,
+        "a second run made calls again. Keep what `call` and `open` change out of the request.",
+    )
+    require(
+        first.judgments.equals(second.judgments),
+        "stored replies are read differently in a second run. `parse` may use only the reply and "
+        "the criteria: put whatever else it needs in the reply's `details`.",
+    )
+
+
+def _check_scores(scored: Scored) -> None:
+    status = scored.judgments["status"].cast(pl.String)
+    faulty = status.is_in(_FAULTS) if (status == Status.OK.value).any() else status.is_not_null()
+    for row in scored.judgments.filter(faulty).iter_rows(named=True):
+        why = row["reasoning"] or " ".join(scored.stopped) or "no reason given"
+        raise Breach(
+            f"item {row['item_id']} got no score ({row['status']}: {why}). Mend the judge, or give "
+            "the check the `options`, `items` and `rubric` that it is made for."
+        )
