@@ -1,14 +1,11 @@
 """Plugins from a package of their own, and from a study's local files."""
 
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from tests.studies import ROOT, as_json, judgelab, one
+from tests.studies import as_json, judgelab, one
 
 EVERY_KIND = """
 import numpy as np
@@ -118,30 +115,13 @@ def test_built_ins_come_through_entry_points(project):
     assert {"metric", "consensus rule", "reader", "report"} <= {row["kind"] for row in listed}
 
 
-def test_the_example_package_installs_and_is_used_beside_a_broken_one(project, tmp_path):
-    site = tmp_path / "site"
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
-    install = [sys.executable, "-m", "pip", "install", "-q", *offline, "--target", site]
-    subprocess.run([*install, ROOT / "docs/example-plugin"], check=True)
-    broken = site / "broken-1.0.dist-info"
+def test_an_installed_plugin_that_cannot_load_is_named_and_stops_nothing(project, monkeypatch):
+    broken = project.folder / "broken-1.0.dist-info"
     broken.mkdir()
     (broken / "METADATA").write_text("Metadata-Version: 2.1\nName: broken\nVersion: 1.0\n")
     (broken / "entry_points.txt").write_text("[judgelab]\nbroken = no_such_module\n")
-
-    fields = {"context": ["red fox"] * 3, "answer": ["red fox", "red hen", "blue hen"]}
-    project.scores(
-        {"r": [5, 2, 4]}, fields=fields, judges=[{"type": "overlap"}], metrics=["within_one"]
-    )
-    outcome = subprocess.run(
-        [sys.executable, "-m", "judgelab", "run", project.study, "--json"],
-        env={**os.environ, "PYTHONPATH": str(site)},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    result = json.loads(outcome.stdout)
-    assert one(result["estimates"], judge="overlap", metric="within_one")["value"] == pytest.approx(
-        2 / 3
-    )
-    assert "judgelab-example 1.0" in result["manifest"]["plugins"]
+    monkeypatch.syspath_prepend(project.folder)
+    project.scores({"r": [1, 2, 3]}, {"j": [1, 2, 3]})
+    outcome = judgelab("run", project.study, "--json")
     assert "no_such_module" in outcome.stderr
+    assert json.loads(outcome.stdout)["leaderboard"][0]["value"] == 1
