@@ -3,6 +3,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.studies import Project
 
+pytest_plugins = ["tests.browser"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -12,6 +12,7 @@ from judgelab.store import migrate
 from tests.studies import ROOT, as_json, judgelab, read_csv
 
 STORE = "runs/store.duckdb"
+FORMATS = ("judgments", "html", "markdown", "csv", "parquet")
 
 
 def sql(query):
@@ -113,7 +114,8 @@ def test_a_released_store_opens_whole_and_still_answers(project, release):
     Path(STORE).write_bytes(gzip.decompress((release / "store.duckdb.gz").read_bytes()))
     ((stored,),) = sql("SELECT result FROM runs")
     then = as_json("runs", "latest")
-    as_json("report", "--format", "judgments", "--out", "then")
+    as_json("report", *(f"--format={each}" for each in FORMATS), "--out", "then")
+    assert then["advice"]["choice"][:8] in Path("then/report.html").read_text()
     assert then == json.loads(stored)
     assert "recorded" in judgelab("runs", "latest", "--detail").stdout
 

@@ -7,6 +7,8 @@ Every other module may change.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from judgelab.model.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from judgelab.api import (
         Agreement,
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
         list_runs,
         load_run,
     )
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Agreement",

@@ -31,7 +31,7 @@ from judgelab.stats.undefined import Undefined
 _TABLES = (
     *("leaderboard", "criteria", "judges", "estimates", "raters", "comparisons", "baseline"),
     *("floor", "alt_test", "weak_strata", "sensitivity", "false_flags", "grid_effects"),
-    *("confusion_matrices", "distributions", "reliability_curves", "disagreements"),
+    *("confusion_matrices", "distributions", "reliability_curves", "disagreements", "metrics"),
 )
 _OTHER_RULES = ("mean", "median", "majority")
 
@@ -64,7 +64,16 @@ def calibrate(
     tables["estimates"] += _targeted_rows(evidence)
     mark_weak_strata(tables["leaderboard"], tables["weak_strata"])
     tables["judges"] += _judge_rows(evidence, tables["leaderboard"])
+    tables["metrics"] += _metric_rows(evidence, [*tables["estimates"], *tables["raters"]])
     return tables
+
+
+def _metric_rows(evidence: Evidence, estimates: list[Row]) -> Iterator[Row]:
+    """So that a report can explain a metric whose plugin is gone."""
+    for name in dict.fromkeys(row["metric"] for row in estimates):
+        metric = evidence.metrics.get(name) or evidence.rater_metrics[name]
+        better = getattr(metric, "better", "higher")
+        yield {"metric": name, "summary": metric.summary, "better": better}
 
 
 def _targeted_rows(evidence: Evidence) -> Iterator[Row]:

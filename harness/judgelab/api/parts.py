@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,21 +12,33 @@ from judgelab.config.definition import Definition
 from judgelab.model.component import Component
 from judgelab.model.errors import InputError
 from judgelab.sdk import JudgeType
+from judgelab.workflows.origin import Origin
 
 
 class Parts:
     def __init__(self) -> None:
-        self.frames: dict[str, pl.DataFrame] = {}
-        self.components: list[Component] = []
-        self.rubric: Definition | None = None
+        self._frames: dict[str, pl.DataFrame] = {}
+        self._components: list[Component] = []
+        self._rubric: Definition | None = None
         self._names: dict[int, str] = {}
 
     def named(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         return {key: self._value(key, value) for key, value in keys.items()}
 
+    def origin(self, study: Definition, folder: Path, default_name: str) -> Origin:
+        """Of a study whose keys have been through `named`."""
+        return Origin(
+            study=study,
+            folder=folder,
+            default_name=default_name,
+            rubric=self._rubric,
+            frames=self._frames,
+            components=self._components,
+        )
+
     def _value(self, key: str, value: Any) -> Any:
         if key == "rubric" and isinstance(value, Mapping):
-            self.rubric = Definition("the rubric", plain(value))
+            self._rubric = Definition("the rubric", plain(value))
             return "the rubric"
         if key == "judges":
             return [self._judge(each) for each in _listed(value)]
@@ -57,16 +70,16 @@ class Parts:
         if not _is_table(value):
             return plain(value)
         if id(value) not in self._names:
-            count = sum(key in name for name in self.frames)
+            count = sum(key in name for name in self._frames)
             name = self._names[id(value)] = f"the {key} frame{f' {count + 1}' * bool(count)}"
-            self.frames[name] = _as_frame(value, name)
+            self._frames[name] = _as_frame(value, name)
         return self._names[id(value)]
 
     def _component(self, value: Any) -> Any:
         if not isinstance(value, Component):
             return plain(value)
-        if not any(value is each for each in self.components):
-            self.components.append(value)
+        if not any(value is each for each in self._components):
+            self._components.append(value)
         return value.name
 
 

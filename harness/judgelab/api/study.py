@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -124,13 +123,8 @@ class Study:
         keys = {**origin.study.data, **parts.named(self._keys)}
         if isinstance(judges := keys.get("judges") or [], list):
             keys["judges"] = judges + parts.named({"judges": self._more_judges})["judges"]
-        return replace(
-            origin,
-            study=Definition(origin.study.name, keys, origin.study.path),
-            rubric=parts.rubric,
-            frames=parts.frames,
-            components=parts.components,
-        )
+        study = Definition(origin.study.name, keys, origin.study.path)
+        return parts.origin(study, origin.folder, origin.default_name)
 
 
 def _unless_interrupted(outcome: T) -> T:

@@ -29,6 +29,7 @@ _COLUMNS = {
     "distributions": "criterion judge score share",
     "reliability_curves": "criterion judge confidence observed items",
     "disagreements": "criterion judge item_id consensus score distance",
+    "metrics": "metric summary better",
     "runs": "run_id created_at command study judges partial",
     "differences": "criterion item_id human a b closer",
     "chance": f"criterion stratum metric {_ESTIMATE}",
@@ -41,8 +42,8 @@ _COLUMNS = {
 }
 _TEXT = (
     "a answer b better change cheapest_near_best closer consensus criterion factor fault flag grid "
-    "item_id judge kind level metric note other positive rater reason score stratum undefined "
-    "verdict"
+    "item_id judge kind level metric note other positive rater reason score stratum summary "
+    "undefined verdict"
 )
 _COUNTS = "disagreements labels_needed more_labels n pairs planned rank rank_high rank_low "
 _COUNTS += "rank_then raters"

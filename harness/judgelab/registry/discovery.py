@@ -72,7 +72,7 @@ class Registry:
 
     def _admit(self, plugin: str, origin: str, load: Callable[[], object]) -> None:
         try:
-            offered = self._offers_of(load())
+            offered = self.offers_of(load())
         except (Exception, SystemExit) as error:
             self._warn(f"The plugin {plugin} was skipped: {type(error).__name__}: {error}")
             return
@@ -86,7 +86,7 @@ class Registry:
             else:
                 catalog.add(component, origin)
 
-    def _offers_of(self, plugin: object) -> list[tuple[Catalog[Any], Any]]:
+    def offers_of(self, plugin: object) -> list[tuple[Catalog[Any], Any]]:
         manager = pluggy.PluginManager("judgelab")
         manager.add_hookspecs(specs)
         manager.register(plugin)

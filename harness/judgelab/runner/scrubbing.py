@@ -25,12 +25,16 @@ def encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def known_secrets(declared: Iterable[str]) -> list[str]:
+    """With the environment's too: a plugin can quote any key, not only one that it declared."""
+    ambient = (value for name, value in os.environ.items() if _SECRET_NAME.search(name))
+    return _longest_first([*declared, *ambient])
+
+
 class Scrubber:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._sent = _longest_first(secrets)
-        # A plugin's exception can quote any key, not only one that it declared.
-        ambient = (value for name, value in os.environ.items() if _SECRET_NAME.search(name))
-        self._known = _longest_first([*self._sent, *ambient])
+        self._known = known_secrets(self._sent)
 
     def message(self, error: Exception) -> str:
         """An error on one short line, with no key and no terminal escape."""

@@ -40,7 +40,7 @@ def judgelab_readers() -> Iterable[Reader] | None:
 
 @_hookspec
 def judgelab_reports() -> Iterable[Report] | None:
-    """Files that every run writes to its folder."""
+    """Formats for a finished run."""
 
 
 @_hookspec

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import duckdb
 
-from judgelab import __version__
 from judgelab.model.errors import InputError
+from judgelab.model.version import __version__
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 

@@ -115,7 +115,7 @@ def _check_by_kind(
 
 def _offers_of(plugin: ModuleType) -> list[tuple[Catalog[Any], Component]]:
     try:
-        offers = Registry(warn=lambda _: None)._offers_of(plugin)
+        offers = Registry(warn=lambda _: None).offers_of(plugin)
     except Exception as error:
         raise AssertionError(f"{plugin.__name__} would be skipped: {error}") from error
     if not offers:

@@ -1,8 +1,6 @@
 """A judge's requests must be sound cache keys, and its replies must read the same every time."""
 
 import json
-import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -10,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from judgelab.runner.scrubbing import known_secrets
 from judgelab.sdk import CallingJudge, JudgeType, Reply, Status, Task, hash_json, quoted
 from judgelab.store.database import Store
 from judgelab.testing.requirements import Breach, require
@@ -21,8 +20,6 @@ from judgelab.workflows.scoring.tasks import Tasks
 
 _MOST_ITEMS = 4  # the calls may cost money
 _JUNK = ("", "Lorem ipsum dolor sit amet.", "{}")
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)")
-_SHORTEST_SECRET = 8
 _FAULTS = [Status.ERROR.value, Status.OUT_OF_SCALE.value, Status.PENDING.value]
 
 
@@ -87,14 +84,12 @@ def _check_requests(judge: CallingJudge, tasks: Sequence[Task]) -> None:
 
 
 def _check_no_secret(judge: CallingJudge, tasks: Sequence[Task]) -> None:
-    secrets = {name: value for name, value in os.environ.items() if _SECRET_NAME.search(name)}
-    declared = judge.endpoint.secrets if judge.endpoint else ()
+    secrets = known_secrets(judge.endpoint.secrets if judge.endpoint else ())
     spelled = json.dumps([dict(judge.prepare(task)) for task in tasks])
-    for name, secret in [*secrets.items(), *(("its endpoint's key", each) for each in declared)]:
-        require(
-            len(secret.strip()) < _SHORTEST_SECRET or secret.strip() not in spelled,
-            f"its request holds a secret ({name}). Add keys in `call`, not in `prepare`.",
-        )
+    require(
+        not any(secret in spelled for secret in secrets),
+        "its request holds a secret. Add keys in `call`, not in `prepare`.",
+    )
 
 
 def _check_settings_stay_out(judge: CallingJudge, other: OpenStudy, tasks: Sequence[Task]) -> None:

@@ -66,15 +66,7 @@ def blurred(
 
 def origin_of(**keys: Any) -> Origin:
     parts = Parts()
-    study = Definition("the trial study", parts.named(keys))
-    return Origin(
-        study=study,
-        folder=Path(),
-        default_name="trial",
-        rubric=parts.rubric,
-        frames=parts.frames,
-        components=parts.components,
-    )
+    return parts.origin(Definition("the trial study", parts.named(keys)), Path(), "trial")
 
 
 def open_trial(items: Any, rubric: Any, *judges: dict[str, Any]) -> OpenStudy:

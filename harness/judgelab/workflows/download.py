@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from judgelab import __version__
 from judgelab.model import limits
 from judgelab.model.errors import InputError
+from judgelab.model.version import __version__
 from judgelab.sdk.file_entries import is_url, public_name
 
 _SILENCE_S = 30

@@ -6,9 +6,9 @@ import secrets
 from dataclasses import asdict
 from importlib.metadata import version
 
-from judgelab import __version__
 from judgelab.model.hashing import hash_file, hash_json
 from judgelab.model.result import Row
+from judgelab.model.version import __version__
 from judgelab.store.database import now
 from judgelab.workflows.loading import OpenStudy
 

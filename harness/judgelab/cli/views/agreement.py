@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from judgelab.cli.views import text
 from judgelab.cli.views.frame import show_warnings
-from judgelab.cli.views.text import Document, interval, number, percent, styled, where
+from judgelab.cli.views.text import styled
+from judgelab.model.figures import NONE, Document, counted, interval, number, percent, where
 
 _ON_THE_FIRST_SCREEN = 3
 _HEADLINE = {
@@ -48,9 +49,7 @@ def _levels(tables: Document, detail: bool) -> Iterator[list[str]]:
     found = {(row["stratum"], row["metric"]): row for row in tables["raters"] + tables["chance"]}
     strata = list(dict.fromkeys(stratum for stratum, _ in found))
     for stratum in strata if detail or len(strata) <= 2 * _ON_THE_FIRST_SCREEN else [""]:
-        cells = [
-            interval(row) if (row := found.get((stratum, m))) else text.NONE for m in _HEADLINE
-        ]
+        cells = [interval(row) if (row := found.get((stratum, m))) else NONE for m in _HEADLINE]
         yield [stratum or "all", f"{found[stratum, 'krippendorff_alpha']['n']:,}", *cells]
 
 
@@ -86,7 +85,7 @@ def _disputes(tables: Document, criterion: Document, most: int | None) -> Iterat
         rows = rows[: 0 if most and kind != "conflict" else most]
         if criterion[total]:
             yield from text.under_one_label(
-                label, [text.counted(criterion[total], "item"), *map(_labels_of, rows)]
+                label, [counted(criterion[total], "item"), *map(_labels_of, rows)]
             )
 
 

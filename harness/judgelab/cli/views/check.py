@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.table import Table
 
 from judgelab.cli.views import text
-from judgelab.cli.views.text import Document, counted
+from judgelab.model.figures import NONE, Document, counted, where
 
 _MOST_LISTED = 12
 _MOST_STRATA_LISTED = 40
@@ -57,7 +57,7 @@ def _tables(document: Document) -> Iterator[Table]:
 
 
 def _criterion(row: Document, document: Document) -> list[str]:
-    levels = text.where(document["label_counts"], criterion=row["criterion"])
+    levels = where(document["label_counts"], criterion=row["criterion"])
     fewest, most = row["fewest_ratings"] or 0, row["most_ratings"] or 0
     return [
         row["criterion"],
@@ -88,7 +88,7 @@ def _gaps(document: Document) -> Iterator[str]:
 
 
 def _count(number: int | None) -> str:
-    return text.NONE if number is None else f"{number:,}"
+    return NONE if number is None else f"{number:,}"
 
 
 def _some(names: Sequence[str], most: int) -> str:

@@ -5,7 +5,8 @@ from rich.text import Text
 
 from judgelab.cli.views import text
 from judgelab.cli.views.frame import calls_line, show_warnings
-from judgelab.cli.views.text import Document, number, percent, styled, where
+from judgelab.cli.views.text import styled
+from judgelab.model.figures import Document, interval, number, p_value, percent, where
 
 _ITEMS_ON_THE_FIRST_SCREEN = 3
 
@@ -59,9 +60,9 @@ def _cells(row: Document) -> list[str]:
         f"{row['n']:,}",
         number(row["value_a"]),
         number(row["value_b"]),
-        text.interval(row, "difference", signed=True, digits=3),
-        text.p_value(row["p"]),
-        text.p_value(row["p_adjusted"]),
+        interval(row, "difference", signed=True, digits=3),
+        p_value(row["p"]),
+        p_value(row["p_adjusted"]),
         winner[row["better"]],
     ]
 

@@ -6,7 +6,8 @@ from rich.console import Console, RenderableType
 from rich.padding import Padding
 
 from judgelab.cli.views import text
-from judgelab.cli.views.text import Document, interval, number, percent, styled, where
+from judgelab.cli.views.text import styled
+from judgelab.model.figures import NONE, Document, interval, number, percent, where
 
 _METRICS_SIDE_BY_SIDE = 3
 
@@ -88,9 +89,7 @@ def _baseline(tables: Document, criterion: Document) -> Iterator[Section]:
             interval(row, "gap", signed=True),
             percent((test := alt[row["judge"]])["winning_rate"]),
             number(test["advantage_probability"]),
-            text.NONE
-            if test["passed"] is None
-            else text.coloured("pass" if test["passed"] else "fail"),
+            NONE if test["passed"] is None else text.coloured("pass" if test["passed"] else "fail"),
         ]
         for row in where(tables["baseline"], metric=criterion["metric"])
         if row["human"] is not None

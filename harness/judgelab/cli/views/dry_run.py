@@ -3,7 +3,8 @@
 from rich.console import Console
 
 from judgelab.cli.views import text
-from judgelab.cli.views.text import Document, styled
+from judgelab.cli.views.text import styled
+from judgelab.model.figures import Document, dollars, whole
 
 _COUNTS = {
     "calls": "calls to make",
@@ -36,8 +37,8 @@ def _example(judges: list[Document]) -> Document | None:
 
 
 def _figures(name: str, row: Document) -> list[str]:
-    cost = "unknown" if row["cost_usd"] is None else text.dollars(row["cost_usd"])
-    return [name, *(text.whole(row[key]) for key in _COUNTS), cost]
+    cost = "unknown" if row["cost_usd"] is None else dollars(row["cost_usd"])
+    return [name, *(whole(row[key]) for key in _COUNTS), cost]
 
 
 def _notes(preview: Document) -> list[str]:
@@ -49,5 +50,5 @@ def _notes(preview: Document) -> list[str]:
         notes.append("State an unknown price as price: {input: ..., output: ...}, in $ a million.")
     budget = preview["budget_usd"]
     if budget is not None and sum(cost or 0 for cost in costs) > budget:
-        notes.append(f"The run is likely to stop early, at its budget of {text.dollars(budget)}.")
+        notes.append(f"The run is likely to stop early, at its budget of {dollars(budget)}.")
     return notes

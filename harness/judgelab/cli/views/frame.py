@@ -2,7 +2,8 @@
 
 from rich.console import Console
 
-from judgelab.cli.views.text import Document, dollars, styled
+from judgelab.cli.views.text import styled
+from judgelab.model.figures import Document, dollars
 
 
 def show_warnings(console: Console, document: Document) -> None:

@@ -2,7 +2,8 @@
 
 from judgelab.cli.views import text
 from judgelab.cli.views.frame import calls_line, show_warnings
-from judgelab.cli.views.text import Document, styled
+from judgelab.cli.views.text import styled
+from judgelab.model.figures import Document, interval
 
 _CONCLUSIONS = {
     "pass": "{judge} meets every limit.",
@@ -22,7 +23,7 @@ def show_gate(document: Document) -> None:
             if row["check"] in ("threshold", "coverage")
             else f"{row['metric']} {row['check']}",
             f"{row['n']:,}",
-            text.interval(row),
+            interval(row),
             f"{row['limit']:g}",
             text.coloured(row["outcome"]),
             row["note"] or "",

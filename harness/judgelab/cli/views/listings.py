@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from judgelab.cli.views import text
-from judgelab.cli.views.text import Document
+from judgelab.model.figures import Document
 
 _MOST_JUDGES_NAMED = 4
 

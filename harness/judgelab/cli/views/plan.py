@@ -2,7 +2,7 @@
 
 from judgelab.cli.views import text
 from judgelab.cli.views.frame import show_warnings
-from judgelab.cli.views.text import Document
+from judgelab.model.figures import NONE, Document, number, whole
 
 
 def show_plan(document: Document) -> None:
@@ -13,9 +13,9 @@ def show_plan(document: Document) -> None:
             row["criterion"] or "",
             row["judge"] or "",
             row["metric"],
-            text.number(row["pilot_value"]),
-            *(text.whole(row[key]) for key in ("pilot_items", "items", "more_labels")),
-            text.NONE if row["cost"] is None else f"{row['cost']:,.2f}",
+            number(row["pilot_value"]),
+            *(whole(row[key]) for key in ("pilot_items", "items", "more_labels")),
+            NONE if row["cost"] is None else f"{row['cost']:,.2f}",
             row["undefined"] or "",
         ]
         for row in document["plan"]

@@ -11,7 +11,19 @@ from judgelab.analysis.weighting import TARGETED
 from judgelab.cli.views import text
 from judgelab.cli.views.detail import show_detail
 from judgelab.cli.views.frame import calls_line, show_warnings
-from judgelab.cli.views.text import Document, counted, number, percent, styled, where
+from judgelab.cli.views.text import styled
+from judgelab.model.figures import (
+    Document,
+    counted,
+    dollars,
+    interval,
+    number,
+    percent,
+    rank,
+    raw_and_chance,
+    seconds,
+    where,
+)
 
 _MOST_WEAK_LINES = 3
 _LONGEST_NAME = 32
@@ -92,19 +104,17 @@ def _show_board(
     beside = [m for m in ("spearman", "bias", "tpr", "tnr") if m != metric]
     rows = [
         [
-            _rank(row),
+            rank(row),
             numbers.get(row["judge"]) or row["judge"],
-            text.interval(overall[row["judge"], metric]),
-            _raw_and_chance(row),
+            interval(overall[row["judge"], metric]),
+            raw_and_chance(row),
             *(
                 number(overall.get((row["judge"], m), {}).get("value"), signed=m == "bias")
                 for m in beside
             ),
             percent(row["coverage"]),
-            text.dollars(row["cost_per_1000_usd"]),
-            text.NONE
-            if row["latency_s"] is None or row["latency_s"] < 0.005
-            else f"{row['latency_s']:.2g}s",
+            dollars(row["cost_per_1000_usd"]),
+            seconds(row["latency_s"]),
             text.coloured(row["verdict"]) + ("*" if row["weak_strata"] else ""),
         ]
         for row in where(document["leaderboard"], criterion=name)
@@ -112,23 +122,6 @@ def _show_board(
     headings = ["rank", "judge", metric, ">raw/chance", *(f">{m}" for m in beside)]
     if rows:
         console.print(text.table([*headings, ">valid", ">per 1k", ">time", "verdict"], rows))
-
-
-def _rank(row: Document) -> str:
-    """A range where the paired tests cannot tell judges apart."""
-    if row["rank"] is None:
-        return text.NONE
-    return (
-        str(row["rank"])
-        if row["rank_low"] == row["rank_high"]
-        else f"{row['rank_low']}-{row['rank_high']}"
-    )
-
-
-def _raw_and_chance(row: Document) -> str:
-    if row["raw_agreement"] is None or not row["metric"].startswith("kappa"):
-        return text.NONE
-    return f"{percent(row['raw_agreement'])}/{percent(row['chance_agreement'])}"
 
 
 def _stratum_lines(document: Document) -> Iterator[tuple[str, str]]:
@@ -143,7 +136,7 @@ def _stratum_lines(document: Document) -> Iterator[tuple[str, str]]:
     apart = (row for row in document["estimates"] if row["stratum"] == TARGETED and row["n"])
     ranking = {row["criterion"]: row["metric"] for row in document["criteria"]}
     lines = [
-        f"{row['judge']} on {row['criterion']}: {text.interval(row)}, n={row['n']:,}."
+        f"{row['judge']} on {row['criterion']}: {interval(row)}, n={row['n']:,}."
         for row in apart
         if row["metric"] == ranking[row["criterion"]]
     ]

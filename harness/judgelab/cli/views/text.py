@@ -1,20 +1,17 @@
 """The terminal's building blocks. Whatever passes through them stays text."""
 
 import io
-import math
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-Document = Mapping[str, Any]
+from judgelab.model.figures import NONE
 
 WIDTH = 100
-NONE = "-"
 _LONGEST_UNBROKEN_CELL = 26
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _COLOURS = {
@@ -76,53 +73,3 @@ def labelled(lines: Iterable[tuple[str, str]]) -> Table:
 
 def under_one_label(label: str, sentences: Iterable[str]) -> list[tuple[str, str]]:
     return [("" if index else label, sentence) for index, sentence in enumerate(sentences)]
-
-
-def number(value: float | None, *, signed: bool = False, digits: int = 2) -> str:
-    if value is None:
-        return NONE
-    if abs(value) >= 1e6:
-        return f"{value:{'+' if signed else ''}.3g}"
-    return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
-
-
-def interval(row: Document, key: str = "value", *, signed: bool = False, digits: int = 2) -> str:
-    """A value with its limits. A tilde marks an interval from under ten units."""
-    if row["low"] is not None and 0 < (size := max(abs(row["low"]), abs(row["high"]))) < 0.05:
-        digits = min(max(digits, 1 - math.floor(math.log10(size))), 8)  # a scale of tiny numbers
-    value = number(row[key], signed=signed, digits=digits)
-    if row["low"] is None:
-        return value
-    low, high = (number(row[limit], digits=digits) for limit in ("low", "high"))
-    return f"{value} {'~' if row.get('rough') else ''}[{low}, {high}]"
-
-
-def whole(count: int | None) -> str:
-    return NONE if count is None else f"{count:,}"
-
-
-def percent(share: float | None) -> str:
-    """Only all is 100%, and only none is 0%."""
-    if share is None:
-        return NONE
-    return f"{share if share in (0, 1) else min(max(share, 0.01), 0.99):.0%}"
-
-
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return NONE
-    if 0 < amount < 0.0001:
-        return "< $0.0001"
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
-
-
-def p_value(p: float | None) -> str:
-    return NONE if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
-def where(rows: Iterable[Document], **wanted: object) -> list[Document]:
-    return [row for row in rows if all(row[key] == value for key, value in wanted.items())]

@@ -1,0 +1,77 @@
+"""A result's figures as text, the same in the terminal and in every report."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Document = Mapping[str, Any]
+
+NONE = "-"
+
+
+def number(value: float | None, *, signed: bool = False, digits: int = 2) -> str:
+    if value is None:
+        return NONE
+    if abs(value) >= 1e6:
+        return f"{value:{'+' if signed else ''}.3g}"
+    return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
+
+
+def interval(row: Document, key: str = "value", *, signed: bool = False, digits: int = 2) -> str:
+    """A value with its limits. A tilde marks an interval from under ten units."""
+    if row["low"] is not None and 0 < (size := max(abs(row["low"]), abs(row["high"]))) < 0.05:
+        digits = min(max(digits, 1 - math.floor(math.log10(size))), 8)  # a scale of tiny numbers
+    value = number(row[key], signed=signed, digits=digits)
+    if row["low"] is None:
+        return value
+    low, high = (number(row[limit], digits=digits) for limit in ("low", "high"))
+    return f"{value} {'~' if row.get('rough') else ''}[{low}, {high}]"
+
+
+def rank(row: Document) -> str:
+    """A range where the paired tests cannot tell judges apart."""
+    if row["rank"] is None:
+        return NONE
+    low, high = row["rank_low"], row["rank_high"]
+    return str(row["rank"]) if low == high else f"{low}-{high}"
+
+
+def raw_and_chance(row: Document) -> str:
+    if row["raw_agreement"] is None or not row["metric"].startswith("kappa"):
+        return NONE
+    return f"{percent(row['raw_agreement'])}/{percent(row['chance_agreement'])}"
+
+
+def seconds(duration: float | None) -> str:
+    return NONE if duration is None or duration < 0.005 else f"{duration:.2g}s"
+
+
+def whole(count: int | None) -> str:
+    return NONE if count is None else f"{count:,}"
+
+
+def percent(share: float | None) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if share is None:
+        return NONE
+    return f"{share if share in (0, 1) else min(max(share, 0.01), 0.99):.0%}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return NONE
+    if 0 < amount < 0.0001:
+        return "< $0.0001"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+
+
+def p_value(p: float | None) -> str:
+    return NONE if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def where(rows: Iterable[Document], **wanted: object) -> list[Document]:
+    return [row for row in rows if all(row[key] == value for key, value in wanted.items())]

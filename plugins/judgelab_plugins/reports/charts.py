@@ -1,0 +1,194 @@
+"""Figures for plotly.js. Positions are numbers, so that no name is taken for a date or a twin."""
+
+import html
+import re
+import textwrap
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+from judgelab.sdk import NUMERIC_SCALES, figures
+from judgelab_plugins.reports.outline import Chapter, Document
+
+Figure = dict[str, Any]
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Shape repeats the message.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777")
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross")
+_BLUE, _INK, _GREY, _AMBER = _COLOURS[0], "#1b2028", "#6b7380", "#b45f00"
+_LIGHTEST, _DARKEST = (226, 237, 248), (8, 48, 107)
+_LABEL_WIDTH = 18
+_MOST_ROWS = 40
+_MOST_LEVELS = 12
+
+
+def leaderboard(chapter: Chapter) -> Figure | None:
+    ranked = [row for row in chapter.board if row["value"] is not None]
+    if not (rows := chapter.omissions.first(_MOST_ROWS, ranked, "Charts show the best {} judges.")):
+        return None
+    dots = _dots(chapter, rows, "x") | {"y": list(range(len(rows))), "showlegend": False}
+    lines = [
+        {**line, "x": [value] * 2, "y": [-0.6, len(rows) - 0.4]}
+        for value, line in _references(chapter)
+    ]
+    layout = _rows_layout([row["judge"] for row in rows], above=0)
+    return {"data": [*lines, dots], "layout": {**layout, "xaxis": _metric_axis(chapter)}}
+
+
+def cost(chapter: Chapter) -> Figure | None:
+    rows = [r for r in chapter.board if None not in (r["value"], r["cost_per_1000_usd"])]
+    if not (rows := rows[:_MOST_ROWS]):
+        return None
+    prices = [row["cost_per_1000_usd"] for row in rows]
+    is_wide = min(prices) > 0 and max(prices) > 30 * min(prices)
+    data = [
+        _dots(chapter, [row], "y")
+        | {"x": [price], "name": _label(row["judge"], 32), "marker": _marker(index)}
+        for index, (row, price) in enumerate(zip(rows, prices, strict=True))
+    ]
+    axis: Figure = {"title": {"text": "Cost of 1,000 items"}, "tickprefix": "$"}
+    axis |= {"type": "log", "dtick": "D2"} if is_wide else {"rangemode": "tozero"}
+    layout = {"height": 300 + 10 * len(rows), "xaxis": axis, "yaxis": _metric_axis(chapter)}
+    return {"data": data, "layout": {**layout, "showlegend": True}}
+
+
+def distributions(chapter: Chapter) -> Figure | None:
+    share = {(row["judge"], row["score"]): row["share"] for row in chapter.rows("distributions")}
+    levels = list(dict.fromkeys(score for _, score in share))
+    if len(levels) > _MOST_LEVELS:
+        chapter.omissions.add(f"Scales of over {_MOST_LEVELS} levels have no distribution chart.")
+    if not 0 < len(levels) <= _MOST_LEVELS:
+        return None
+    scorers = [who for who in (None, *chapter.leaders) if (who, levels[0]) in share]
+    colours = _blues(len(levels)) if chapter.rubric["scale"] in NUMERIC_SCALES else cycle(_COLOURS)
+    data = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": _label(level),
+            "x": [share[who, level] for who in scorers],
+            "y": list(range(len(scorers))),
+            "text": [_escaped(level[:12])] * len(scorers),
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+            "hovertext": [figures.percent(share[who, level]) for who in scorers],
+            "hoverinfo": "text+name",
+            "marker": {"color": colour, "line": {"color": "white", "width": 1}},
+        }
+        for level, colour in zip(levels, colours, strict=False)
+    ]
+    layout = _rows_layout([who or "The raters" for who in scorers], above=40) | {
+        "barmode": "stack",
+        "uniformtext": {"minsize": 10, "mode": "hide"},
+        "xaxis": {"tickformat": ".0%", "range": [0, 1], "title": {"text": "Share of the items"}},
+    }
+    return {"data": data, "layout": layout}
+
+
+def reliability(chapter: Chapter) -> Figure | None:
+    curves = {
+        j: rows for j in chapter.leaders if (rows := chapter.rows("reliability_curves", judge=j))
+    }
+    if not curves:
+        return None
+    data = [
+        {
+            "x": [row["confidence"] for row in rows],
+            "y": [row["observed"] for row in rows],
+            "name": _label(judge, 32),
+            "mode": "lines+markers",
+            "marker": _marker(index),
+            "hovertext": [f"{row['items']:,.0f} items" for row in rows],
+        }
+        for index, (judge, rows) in enumerate(curves.items())
+    ]
+    diagonal = _line(_GREY, "dot") | {"x": [0, 1], "y": [0, 1]}
+    axis = {"range": [-0.03, 1.03], "tickformat": ".0%"}
+    layout = {
+        "height": 380,
+        "showlegend": True,
+        "xaxis": {**axis, "title": {"text": "Probability that the judge stated"}},
+        "yaxis": {**axis, "title": {"text": "How often the raters bore it out"}},
+    }
+    return {"data": [diagonal, *data], "layout": layout}
+
+
+def _dots(chapter: Chapter, rows: Sequence[Document], axis: str) -> Figure:
+    limits = [[r["value"] if r[end] is None else r[end] for r in rows] for end in ("low", "high")]
+    values = [row["value"] for row in rows]
+    below, above = ([abs(a - b) for a, b in zip(ends, values, strict=True)] for ends in limits)
+    estimates = (figures.interval(chapter.estimate(row["judge"], chapter.metric)) for row in rows)
+    return {
+        "mode": "markers",
+        axis: values,
+        f"error_{axis}": {"array": above, "arrayminus": below, "width": 0, "thickness": 2},
+        "marker": {"size": 10, "color": _BLUE},
+        "hovertext": [
+            f"{_label(r['judge'], 40)}: {e}" for r, e in zip(rows, estimates, strict=True)
+        ],
+        "hoverinfo": "text",
+    }
+
+
+def _references(chapter: Chapter) -> list[tuple[float, Figure]]:
+    """The page's list of facts is their legend."""
+    lines = [
+        (chapter.floor, _line(_GREY, "dot")),
+        (chapter.bar, _line(_INK, "solid")),
+        (chapter.human, _line(_AMBER, "dash")),
+    ]
+    return [(value, line) for value, line in lines if value is not None]
+
+
+def _line(colour: str, dash: str) -> Figure:
+    style = {"color": colour, "dash": dash, "width": 1 if dash == "solid" else 2}
+    # plotly.js leaves room at an axis's ends only for markers.
+    unseen = {"mode": "lines+markers", "marker": {"opacity": 0}}
+    return {**unseen, "line": style, "showlegend": False, "hoverinfo": "skip"}
+
+
+def _marker(index: int) -> Figure:
+    shape = _SHAPES[(index + index // len(_SHAPES)) % len(_SHAPES)]
+    return {"size": 10, "color": _COLOURS[index % len(_COLOURS)], "symbol": shape}
+
+
+def _metric_axis(chapter: Chapter) -> Figure:
+    best = {"higher": "higher", "lower": "lower", "zero": "nearer zero"}[chapter.better]
+    return {"title": {"text": f"{_escaped(chapter.metric)} ({best} is better)"}}
+
+
+def _rows_layout(names: Sequence[str], *, above: int) -> Figure:
+    labels = [_label(name) for name in names]
+    lines = max(label.count("<br>") for label in labels)
+    axis = {
+        "tickvals": list(range(len(names))),
+        "ticktext": labels,
+        "range": [len(names) - 0.4, -0.6],
+        "showgrid": False,
+    }
+    return {"height": 60 + above + (26 + 6 * lines**2) * len(names), "yaxis": axis}
+
+
+def _label(name: str, width: int = _LABEL_WIDTH) -> str:
+    """Broken after a slash or a hyphen where it can be, so that a phone has room for the plot."""
+    lines = [""]
+    for word in re.findall(r"[^/_ -]*[/_ -]?", name):
+        if len(lines[-1] + word) > width:
+            lines += textwrap.wrap(word, width, drop_whitespace=False)
+        else:
+            lines[-1] += word
+    lines = [line for line in lines if line]
+    shown = lines if len(lines) <= 3 else [*lines[:2], f"\u2026{lines[-1]}"]
+    return "<br>".join(map(_escaped, shown))
+
+
+def _escaped(text: str) -> str:
+    """plotly.js reads some tags in labels, links among them."""
+    return html.escape(text, quote=False)
+
+
+def _blues(count: int) -> list[str]:
+    steps = (step / max(count - 1, 1) for step in range(count))
+    ends = list(zip(_LIGHTEST, _DARKEST, strict=True))
+    return [f"rgb{tuple(round(a + (b - a) * step) for a, b in ends)}" for step in steps]

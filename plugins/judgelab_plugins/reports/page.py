@@ -1,0 +1,75 @@
+"""A run as one HTML file that loads nothing."""
+
+import base64
+import gzip
+import json
+import re
+from functools import cache
+from importlib.metadata import distribution
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from judgelab.sdk import Result, figures
+from judgelab_plugins.reports import charts, matrices
+from judgelab_plugins.reports.cases import cases
+from judgelab_plugins.reports.outline import Outline
+
+_MOST_CRITERIA_IN_DEPTH = 12
+
+
+def page(result: Result) -> str:
+    run = Outline(result.document)
+    in_depth = run.omissions.first(
+        _MOST_CRITERIA_IN_DEPTH, run.chapters, "Beyond the leaderboard, {} criteria are shown."
+    )
+    return (
+        _templates()
+        .get_template("page.html.jinja")
+        .render(run=run, chapters=in_depth, cases=cases(result, run.omissions))
+    )
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(
+        f=figures, charts=charts, matrices=matrices, static=_static, plotly=_packed_plotly
+    )
+    templates.filters.update(breakable=_breakable, embedded=_embedded, settings=_settings)
+    return templates
+
+
+def _static(name: str) -> Markup:
+    return Markup((files(__package__) / "static" / name).read_text(encoding="utf-8"))
+
+
+@cache
+def _packed_plotly() -> Markup:
+    """The library is 4.7 MB, and 2.1 MB so. Higher levels save little and take far longer."""
+    script = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+    packed = gzip.compress(script.read_bytes(), compresslevel=3, mtime=0)
+    return Markup(base64.b64encode(packed).decode())
+
+
+def _breakable(name: str) -> Markup:
+    return Markup("<wbr>").join(re.split(r"(?<=[/_=])", name))
+
+
+def _embedded(data: object) -> Markup:
+    """JSON for a script element, which only a "<" could end. `tojson` would swell other scripts."""
+    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return Markup(text.replace("<", r"\u003c"))
+
+
+def _settings(options: figures.Document) -> str:
+    given = {name: value for name, value in options.items() if value not in (None, "", [], {})}
+    return ", ".join(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in given.items())
