@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,11 @@ def one(table, **wanted):
 def read_csv(path):
     with Path(path).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def blocks_of(page):
+    """Each block of code in a page of the manual: its file's name if it has one, language, text."""
+    return re.findall(r"(?:`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 class Project:

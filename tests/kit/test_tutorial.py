@@ -2,16 +2,14 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.studies import ROOT, one
+from tests.studies import ROOT, blocks_of, one
 
-BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 OFFLINE = {
     "PIP_NO_INDEX": "1",
     "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one the other way round
@@ -24,8 +22,8 @@ def test_the_tutorial_ends_with_a_working_plugin(tmp_path):
     folder.mkdir()
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     env = {**os.environ, **OFFLINE, "PATH": path, "PIP_TARGET": site, "PYTHONPATH": site}
-    printed, tutorial = "", (ROOT / "docs/plugin-tutorial.md").read_text()
-    for name, language, text in BLOCK.findall(tutorial):
+    printed = ""
+    for name, language, text in blocks_of(ROOT / "docs/plugin-tutorial.md"):
         if language == "sh":
             step = subprocess.run(
                 ["sh", "-ec", text], cwd=folder, env=env, capture_output=True, text=True

@@ -14,7 +14,7 @@ from judgelab.model.errors import InputError
 @click.option("--from", "file", metavar="FILE", help="Your own sheet or export, a glob or a URL.")
 @click.option("--encoding", help="Of that file, if it is not UTF-8.")
 def init(folder: Path, file: str | None, encoding: str | None) -> None:
-    """Start your own study, from your own file or from examples that run as they are.
+    """Start your own study. It is made from your file, or from examples that run as they are.
 
     \b
     Examples:

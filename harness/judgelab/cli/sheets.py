@@ -29,7 +29,7 @@ from judgelab.cli.label import ROUND, sample_option
 @shell.store_option
 @shell.json_option
 def sheets(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:
-    """Share items among raters, and write each an xlsx file that reads back as labels.
+    """Write a spreadsheet for each rater. Filled in, they read back as labels.
 
     \b
     Example:

@@ -48,11 +48,13 @@ _TEXT = (
 _COUNTS = "disagreements labels_needed more_labels n pairs planned rank rank_high rank_low "
 _COUNTS += "rank_then raters"
 _FLAGS = "adjudicated measured passed rough too_few within_ties"
+_LABEL = dict.fromkeys(("rater", "score", "role", "round", "rubric_version", "note"), pl.String)
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(_TEXT.split(), pl.String),
     **dict.fromkeys(_COUNTS.split(), pl.Int64),
     **dict.fromkeys(_FLAGS.split(), pl.Boolean),
     "weak_strata": pl.List(pl.String),
+    "discuss.labels": pl.List(pl.Struct({**_LABEL, "round": pl.Int64})),
     "not_ok": pl.Struct({each.value: pl.Int64 for each in Status if each is not Status.OK}),
 }
 _SENTENCES = ("notes", "stopped", "problems", "fields")
@@ -65,7 +67,6 @@ def table_names(document: Mapping[str, Any]) -> list[str]:
 def typed_table(document: Mapping[str, Any], name: str) -> pl.DataFrame:
     rows = document.get(name, [])
     columns = list(rows[0]) if rows else _COLUMNS.get(name, "").split()
-    frame = pl.DataFrame(
-        rows, schema={column: _TYPES.get(column) for column in columns}, infer_schema_length=None
-    )
+    schema = {each: _TYPES.get(f"{name}.{each}", _TYPES.get(each)) for each in columns}
+    frame = pl.DataFrame(rows, schema=schema, infer_schema_length=None)
     return frame.with_columns(pl.col(pl.Null).cast(pl.Float64))
