@@ -3,14 +3,13 @@
 import json
 import random
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from itertools import repeat
 
 from pydantic import Field
 
 from judgelab.sdk import (
     NUMERIC_SCALES,
     CallingJudge,
-    CallOptions,
     Criterion,
     InputError,
     JudgeContext,
@@ -24,14 +23,13 @@ from judgelab.sdk import (
     quoted,
     suggest,
 )
+from judgelab_judges.mock_leanings import UPRIGHT, Leaning, LeaningOptions, Share, field_and_value
 
 _NO_VERDICT = "I cannot decide."
 _STEPS_IN_A_CONTINUOUS_RANGE = 10
 
-Share = Annotated[float, Field(ge=0, le=1)]
 
-
-class MockOptions(CallOptions):
+class MockOptions(LeaningOptions):
     seed: int = 0
     noise: float = Field(default=0.4, ge=0)
     """The spread of its errors, in levels (or tenths of a continuous range)."""
@@ -65,7 +63,9 @@ class MockJudge(CallingJudge):
             if isinstance(options.truth, str)
             else options.truth or {}
         )
-        self._weaknesses = [(*_split(name), share) for name, share in options.weakness.items()]
+        self._weaknesses = [
+            (*field_and_value(name), share) for name, share in options.weakness.items()
+        ]
         self._check_truth_fields()
         self._check_weaknesses()
 
@@ -74,8 +74,11 @@ class MockJudge(CallingJudge):
         weak = [
             share for f, value, share in self._weaknesses if self._truth.field(item, f) == value
         ]
+        leanings = [options.leaning(task, each, self._truth) for each in task.criteria]
         return {
-            "draw": [options.seed, item, task.order, task.repeat],
+            # Only when there are any, so that a plain mock's keys stay as they are.
+            **({"leanings": leanings} if any(each != UPRIGHT for each in leanings) else {}),
+            "draw": [options.seed, item, task.order, task.repeat, *filter(None, [task.variant])],
             "faults": [options.noise, options.bias, max(weak, default=0), options.failure_rate],
             "cost_usd": options.cost_usd,
             "criteria": [
@@ -90,13 +93,14 @@ class MockJudge(CallingJudge):
         if chance.random() < failure_rate:
             return Reply(text=_NO_VERDICT, cost_usd=request["cost_usd"])
         scores = []
-        for name, *_, truth in request["criteria"]:
+        leanings = request.get("leanings") or repeat(UPRIGHT)
+        for (name, *_, truth), leaning in zip(request["criteria"], leanings, strict=False):
             criterion = self._criteria[name]
             if chance.random() < guess_rate:
                 value = _any_value(criterion, chance)
             else:
                 value = _misread(truth, criterion, noise, bias, chance)
-            scores.append(_score_at(value, criterion))
+            scores.append(_score_at(Leaning(*leaning).applied(value, criterion, chance), criterion))
         return Reply(text=json.dumps(scores), cost_usd=request["cost_usd"])
 
     def parse(self, reply: Reply, criteria: Sequence[Criterion]) -> Sequence[Judgment]:
@@ -140,24 +144,15 @@ class MockJudge(CallingJudge):
                     )
 
     def _check_weaknesses(self) -> None:
-        for field, value, _ in self._weaknesses:
-            if value not in (values := self._values_of(field, "weakness")):
-                raise InputError(
-                    f"weakness: no item has {field}={value}. {suggest(value, sorted(values))}"
-                )
+        for field, value, _ in [*self._weaknesses, *self._options.favoured]:
+            if value not in (values := self._values_of(field, f"{field}={value}")):
+                raise InputError(f"no item has {field}={value}. {suggest(value, sorted(values))}")
 
     def _values_of(self, field: str, option: str) -> frozenset[str]:
         if field not in self._truth.columns:
             remedy = suggest(field, self._truth.columns)
             raise InputError(f"{option}: the items have no field {quoted(field)}. {remedy}")
         return self._truth.values(field)
-
-
-def _split(stratum: str) -> tuple[str, str]:
-    field, equals, value = stratum.partition("=")
-    if not equals:
-        raise InputError(f"weakness: {quoted(stratum)} is not a stratum. Write it as field=value.")
-    return field, value
 
 
 def _stated_value(stated: str, criterion: Criterion) -> float | None:

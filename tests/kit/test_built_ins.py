@@ -9,6 +9,7 @@ import pytest
 from openpyxl import Workbook
 
 import judgelab_rubrics
+from judgelab import Study
 from judgelab.testing import check, check_plugin
 from tests.inputs.test_exports import EXPORTS, _promptfoo
 from tests.live.jobs import registry
@@ -56,8 +57,24 @@ def test_a_judge(name, server, tmp_path):
         "recorded": {"file": tmp_path / "judgments.csv"},
         "transformers": {"model": "google/flan-t5-base"},
     }
-    check(registry().judges[name], options=options.get(name))
+    if name == "mapped":
+        options[name] = {"file": saved_panel(tmp_path)}
+    check(
+        registry().judges[name], options=options.get(name), sources=["a", "b"] * (name == "mapped")
+    )
     assert len(server.seen) == 4 * (name in ("endpoint", "litellm"))
+
+
+def saved_panel(folder):
+    labels = pl.DataFrame({"item_id": range(30), "criterion": "ordinal", "score": [1, 3, 5] * 10})
+    study = Study(
+        items=labels.select("item_id"),
+        labels=labels,
+        rubric={"criteria": {"ordinal": ORDINAL}},
+        judges=[{"type": "mock", "name": name, "seed": ord(name)} for name in "ab"],
+        store=folder / "store.duckdb",
+    )
+    return study.recalibrate(folder).folder / "maps/panel.json"
 
 
 def test_a_judge_with_several_criteria_orders_and_repeats():

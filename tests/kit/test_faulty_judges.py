@@ -81,8 +81,8 @@ FAULTY = {
     "raised KeyError": with_(more=lambda _, task: task.fields["absent"]),
     "not JSON data": with_(more=lambda *_: {"words": {"a"}}),
     "different requests for one task": with_(more=lambda *_: {"at": next(TICKS)}),
-    r"secret \(MY_API_KEY\)": with_(more=lambda *_: {"key": os.environ["MY_API_KEY"]}),
-    r"secret \(its endpoint's key\)": with_(
+    "holds a secret": with_(more=lambda *_: {"key": os.environ["MY_API_KEY"]}),
+    "request holds a secret": with_(
         endpoint=Endpoint(name="e", secrets=("from-a-vault",)),
         more=lambda *_: {"key": "Bearer from-a-vault"},
     ),

@@ -6,6 +6,7 @@ import polars as pl
 
 from judgelab.model.tables import Items
 from judgelab.registry.discovery import Registry
+from judgelab.runner.ledger import Ledger
 from judgelab.sdk import Criterion, JudgeContext, Rubric, Scale
 from judgelab.store.database import Store, query
 from judgelab.workflows.live_judge import LiveJudge
@@ -71,7 +72,7 @@ class Lab:
             items=items,
             rubric=rubric,
             concurrency=concurrency,
-            budget_usd=budget_usd,
+            ledger=Ledger(budget_usd),
         )
 
     def score(self, *entries, **settings):

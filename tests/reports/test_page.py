@@ -121,3 +121,17 @@ def test_a_large_study_is_cut_down_and_says_how(project, page):
         expect(left_out).to_contain_text(words)
     assert page.locator("#filter-stratum option").count() == 41
     expect(page.locator("#case-count")).to_contain_text(f"of the {total} that there are")
+
+
+@pytest.mark.parametrize(
+    ("command", "section", "words"),
+    [("probe", "probes", "points above the raters"), ("recalibrate", "maps", "map takes")],
+)
+def test_a_command_adds_its_section(project, page, command, section, words):
+    judges = [{"type": "mock", "name": HOSTILE[0], "bias": 1.4}, {"type": "mock"}]
+    project.scores({"r": [1, 2, 3, 4] * 20}, judges=judges)
+    as_json(command, project.study)
+    as_json("report", "--format=html", "--format=markdown", "--format=parquet", "--out", "out")
+    expect(opened(page).locator(f"#{section}")).to_contain_text(words)
+    assert words in Path("out/report.md").read_text()
+    assert_quiet(page)

@@ -12,8 +12,8 @@ Tables = Mapping[str, list[Row]]
 _MOST_NAMED = 3
 _REMEDIES = {
     "rubric": "Sharpen the rubric for {criterion} where the raters conflict, then label again.",
-    "calibration": "Show {judge} the scale of {criterion}: add examples to the rubric.",
-    "judge": "Read where {judge} errs on {criterion}, then try another prompt or model.",
+    "calibration": "Mend the scale of {judge} on {criterion} with `judgelab recalibrate`.",
+    "judge": "Find why {judge} errs on {criterion} with `judgelab probe`, then try a new prompt.",
 }
 
 

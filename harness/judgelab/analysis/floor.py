@@ -17,7 +17,7 @@ def floor_rows(bench: Bench) -> Iterator[Row]:
     samples: dict[str, dict[str, Sample[Table]]] = {}
     for metric in bench.plan.listed:
         if metric.reference not in samples:
-            samples[metric.reference] = _constant_judges(bench, metric)
+            samples[metric.reference] = constant_judges(bench, metric)
         values = {
             answer: value
             for answer, sample in samples[metric.reference].items()
@@ -33,7 +33,9 @@ def floor_rows(bench: Bench) -> Iterator[Row]:
         }
 
 
-def _constant_judges(bench: Bench, metric: Metric) -> dict[str, Sample[Table]]:
+def constant_judges(
+    bench: Bench, metric: Metric, *, between_levels: bool = False
+) -> dict[str, Sample[Table]]:
     """A judge for each constant answer, commonest first. Its probabilities are the base rates."""
     criterion, consensus = bench.criterion, bench.humans.consensus
     items = np.flatnonzero(bench.humans.labelled)
@@ -41,22 +43,19 @@ def _constant_judges(bench: Bench, metric: Metric) -> dict[str, Sample[Table]]:
         return {}
     values, weights = consensus.value[items], bench.design.weights[items]
     rates, forecasts = np.average(consensus.shares[items], axis=0, weights=weights), None
-    if criterion.range:
+    answers = {criterion.levels[i]: criterion.values[i] for i in np.argsort(-rates, kind="stable")}
+    if criterion.range or (between_levels and metric.reference == "mean"):
         centres = (
             np.average(values, weights=weights),
             np.quantile(values, 0.5, weights=weights, method="inverted_cdf"),
         )
-        answers = [spell_number(float(f"{centre:.6g}")) for centre in centres]
-    else:
-        answers = [criterion.levels[level] for level in np.argsort(-rates, kind="stable")]
-        if any(each.needs == "probabilities" for each in bench.plan.listed):
-            forecasts = np.tile(rates, (len(items), 1))
+        answers |= {spell_number(each): each for each in (float(f"{c:.6g}") for c in centres)}
+    if criterion.levels and any(each.needs == "probabilities" for each in bench.plan.listed):
+        forecasts = np.tile(rates, (len(items), 1))
     human, whole = bench.humans.reference(metric.reference), np.ones(len(items))
     return {
-        answer: pair_up(
-            criterion, human, Shares(items, whole * criterion.value_of(answer), whole, forecasts)
-        )
-        for answer in answers
+        answer: pair_up(criterion, human, Shares(items, whole * value, whole, forecasts))
+        for answer, value in answers.items()
     }
 
 

@@ -31,10 +31,7 @@ class Humans:
     def of(
         cls, labels: pl.DataFrame, criterion: Criterion, design: Design, rule: ConsensusRule
     ) -> "Humans":
-        labels = labels.filter(criterion=criterion.name)
-        if labels["round"].n_unique() > 1:
-            latest = pl.col("round").max().over("item_id", "rater", "role")
-            labels = labels.filter(pl.col("round") == latest)
+        labels = last_words(labels, criterion)
         final = pl.col("role") == "adjudicator"
         raters, adjudicators = (
             ratings_of(labels.filter(role), criterion, design) for role in (~final, final)
@@ -91,6 +88,13 @@ class Humans:
 
     def reference(self, kind: Reference) -> Shares:
         return as_shares(self.consensus, kind, self.raters.criterion)
+
+
+def last_words(labels: pl.DataFrame, criterion: Criterion) -> pl.DataFrame:
+    labels = labels.filter(criterion=criterion.name)
+    if labels["round"].n_unique() < 2:
+        return labels
+    return labels.filter(pl.col("round") == pl.col("round").max().over("item_id", "rater", "role"))
 
 
 def apply_rule(rule: ConsensusRule, ratings: Ratings) -> Consensus:

@@ -9,6 +9,7 @@ import polars as pl
 from judgelab.api import display
 from judgelab.api.defaults import AnyPath
 from judgelab.model.errors import quoted, suggest
+from judgelab.model.figures import skipped_probes
 from judgelab.model.result import Result
 from judgelab.model.result_tables import table_names, typed_table
 from judgelab.workflows.observer import Observer
@@ -101,6 +102,16 @@ class Run(Outcome):
         return write_again(result, folder, formats or ["html"], self._observer)
 
     def _headline(self) -> tuple[list[str], pl.DataFrame]:
+        if "probes" in self.document:
+            columns = ("judge", "criterion", "probe", "value", "low", "high", "flagged", "sentence")
+            skipped = (f"Skipped {what}: {why}." for what, why in skipped_probes(self.document))
+            return list(skipped), self["probes"].filter(stratum="").select(columns)
+        if "maps" in self.document:
+            figures = ("constant", "raw", "mapped", "finding")
+            return [], self["maps"].select("judge", "criterion", "saved", "metric", *figures)
+        return self._leaderboard()
+
+    def _leaderboard(self) -> tuple[list[str], pl.DataFrame]:
         advice = [text for key, text in self.document["advice"].items() if key != "judge"]
         if mocks := [j["name"] for j in self.document["manifest"]["judges"] if j["simulated"]]:
             advice.append(f"Simulated judges, which know the answers: {', '.join(mocks)}.")

@@ -44,7 +44,7 @@ class Parts:
             return [self._judge(each) for each in _listed(value)]
         if key in ("items", "labels"):
             return [self._entry(key, each) for each in _listed(value)]
-        if key == "sample":
+        if key in ("sample", "split"):
             return self._file(key, value)
         if key == "metrics":
             return [self._component(each) for each in _listed(value)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -10,14 +11,18 @@ from judgelab.api.defaults import LOG, STORE, AnyPath, store_at
 from judgelab.api.outcomes import Comparison, Gate, Interrupted, Outcome, Run
 from judgelab.api.parts import Parts
 from judgelab.config.definition import Definition
+from judgelab.model.result import Result
 from judgelab.store.database import Store
 from judgelab.workflows.agreement import rater_agreement
 from judgelab.workflows.check import check_study
 from judgelab.workflows.compare import compare_judges
 from judgelab.workflows.gate import GateRequest, gate_judge
+from judgelab.workflows.loading import OpenStudy
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.origin import Origin
-from judgelab.workflows.run import preview_study, run_study
+from judgelab.workflows.probing import preview_probes, probe_study
+from judgelab.workflows.recalibrate import recalibrate_study
+from judgelab.workflows.run import Output, open_side, preview_study, run_study
 from judgelab.workflows.scoring.event_loop import awaited
 
 T = TypeVar("T", bound=Outcome)
@@ -56,33 +61,69 @@ class Study:
         """What was understood. Makes no call."""
         return Outcome(check_study(self._origin(), self._store, self._observer))
 
-    def dry_run(self) -> Outcome:
+    def dry_run(self, *, test: bool = False) -> Outcome:
         """The calls that a run would make, and their likely cost."""
-        return Outcome(preview_study(self._origin(), self._store, self._observer))
+        store = self._store
+        return Outcome(preview_study(self._opened(store, test), store, self._observer))
 
     def agreement(self) -> Outcome:
         """The raters alone."""
         return Outcome(rater_agreement(self._origin(), self._store, self._observer))
 
-    def run(self, out: AnyPath | None = None, *, text: bool = True) -> Run:
+    def run(self, out: AnyPath | None = None, *, text: bool = True, test: bool = False) -> Run:
         """Scores what is not cached, and writes its files to `out` or a new folder in `runs/`.
 
         `text=False` leaves the items' text, raters' notes and judges' reasoning out of the files.
+        `test=True` opens the test side of the study's split, here and wherever it is offered.
         """
-        folder = None if out is None else Path(out)
-        result, folder = run_study(self._origin(), self._store, folder, self._observer, text=text)
-        return _unless_interrupted(Run(result, self._observer, folder))
+        store = self._store
+        opened, output = self._opened(store, test), _output(out, text)
+        return self._finished(*run_study(opened, output, store, self._observer))
 
-    async def run_async(self, out: AnyPath | None = None, *, text: bool = True) -> Run:
-        return await awaited(partial(self.run, out, text=text))
+    async def run_async(
+        self, out: AnyPath | None = None, *, text: bool = True, test: bool = False
+    ) -> Run:
+        return await awaited(partial(self.run, out, text=text, test=test))
 
-    def compare(self, a: str, b: str) -> Comparison:
+    def compare(self, a: str, b: str, *, test: bool = False) -> Comparison:
         """The paired A/B test. No other judge is called."""
-        document = compare_judges(self._origin(), a, b, self._store, self._observer)
+        document = compare_judges(self._origin(), a, b, self._store, self._observer, test=test)
         return _unless_interrupted(Comparison(document))
 
-    async def compare_async(self, a: str, b: str) -> Comparison:
-        return await awaited(partial(self.compare, a, b))
+    async def compare_async(self, a: str, b: str, *, test: bool = False) -> Comparison:
+        return await awaited(partial(self.compare, a, b, test=test))
+
+    def probe(
+        self,
+        out: AnyPath | None = None,
+        *,
+        probes: Sequence[str] = (),
+        judges: Sequence[str] = (),
+        text: bool = True,
+    ) -> Run:
+        """A run that also has the table `probes`: each judge's biases and stability."""
+        store = self._store
+        opened, output = self._opened(store, judges=judges), _output(out, text)
+        return self._finished(*probe_study(opened, _names(probes), output, store, self._observer))
+
+    def dry_probe(self, *, probes: Sequence[str] = (), judges: Sequence[str] = ()) -> Outcome:
+        """The calls that `probe` would make, and their likely cost."""
+        store = self._store
+        opened = self._opened(store, judges=judges)
+        return Outcome(preview_probes(opened, _names(probes), store, self._observer))
+
+    def recalibrate(
+        self,
+        out: AnyPath | None = None,
+        *,
+        judges: Sequence[str] = (),
+        method: str = "auto",
+        text: bool = True,
+    ) -> Run:
+        """A run that also has held-out gains of maps and panels, and saves them in `maps/`."""
+        store = self._store
+        opened, output = self._opened(store, judges=judges), _output(out, text)
+        return self._finished(*recalibrate_study(opened, method, output, store, self._observer))
 
     def gate(
         self,
@@ -95,6 +136,7 @@ class Study:
         margin: float | None = None,
         metric: str | None = None,
         criteria: Sequence[str] = (),
+        test: bool = False,
     ) -> Gate:
         """With no limit, the judge must earn the verdict `use`. The outcome is true for a pass."""
         request = GateRequest(
@@ -105,7 +147,8 @@ class Study:
             past_run=past_run,
             margin=margin,
             metric=metric,
-            criteria=(criteria,) if isinstance(criteria, str) else tuple(criteria),
+            criteria=_names(criteria),
+            test=test,
         )
         document = gate_judge(self._origin(), request, self._store, self._observer)
         return _unless_interrupted(Gate(document))
@@ -114,6 +157,13 @@ class Study:
     def _store(self) -> Store:
         """A new one for each use, as several may go on at once."""
         return store_at(self._store_path, self._observer)
+
+    def _opened(self, store: Store, test: bool = False, judges: Sequence[str] = ()) -> OpenStudy:
+        opened = open_side(self._origin(), store, self._observer, test=test)
+        return replace(opened, roster=opened.roster.only(_names(judges))) if judges else opened
+
+    def _finished(self, result: Result, folder: Path) -> Run:
+        return _unless_interrupted(Run(result, self._observer, folder))
 
     def _origin(self) -> Origin:
         built = Origin(study=Definition("the study", {}), folder=Path(), default_name="study")
@@ -125,6 +175,14 @@ class Study:
             keys["judges"] = judges + parts.named({"judges": self._more_judges})["judges"]
         study = Definition(origin.study.name, keys, origin.study.path)
         return parts.origin(study, origin.folder, origin.default_name)
+
+
+def _names(given: Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(dict.fromkeys(given))
+
+
+def _output(out: AnyPath | None, text: bool) -> Output:
+    return Output(folder=None if out is None else Path(out), text=text)
 
 
 def _unless_interrupted(outcome: T) -> T:

@@ -16,11 +16,14 @@ from judgelab.cli.init import init
 from judgelab.cli.label import label
 from judgelab.cli.plan import plan
 from judgelab.cli.plugins import plugins
+from judgelab.cli.probe import probe
+from judgelab.cli.recalibrate import recalibrate
 from judgelab.cli.report import report
 from judgelab.cli.run import demo, run
 from judgelab.cli.runs import runs
 from judgelab.cli.sample import sample
 from judgelab.cli.sheets import sheets
+from judgelab.cli.split import split
 
 
 @click.group(
@@ -31,6 +34,9 @@ from judgelab.cli.sheets import sheets
         run,
         compare,
         gate,
+        probe,
+        recalibrate,
+        split,
         sample,
         plan,
         guideline,

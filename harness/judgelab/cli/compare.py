@@ -11,10 +11,13 @@ from judgelab.cli import shell
 @shell.study_argument
 @click.argument("a")
 @click.argument("b")
+@shell.test_option
 @shell.store_option
 @shell.detail_option
 @shell.json_option
-def compare(study: Path, a: str, b: str, store: Path, detail: bool, as_json: bool) -> None:
+def compare(
+    study: Path, a: str, b: str, test: bool, store: Path, detail: bool, as_json: bool
+) -> None:
     """Test whether judge A or judge B agrees better with the raters.
 
     \b
@@ -23,7 +26,7 @@ def compare(study: Path, a: str, b: str, store: Path, detail: bool, as_json: boo
     """
     from judgelab.cli.views.compare import show_comparison
 
-    document = shell.ask(study, store, lambda study: study.compare(a, b)).document
+    document = shell.ask(study, store, lambda study: study.compare(a, b, test=test)).document
     if as_json:
         shell.print_json(document)
     else:

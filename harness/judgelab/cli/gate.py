@@ -25,6 +25,7 @@ _EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 )
 @click.option("--metric", help="What the limits apply to.  [default: the verdict's metric]")
 @shell.criterion_option
+@shell.test_option
 @shell.store_option
 @shell.json_option
 def gate(study: Path, store: Path, as_json: bool, **wanted: Any) -> None:

@@ -1,32 +1,29 @@
 """The commands that start a study and run it."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from judgelab.cli import shell
 
-_out_option = click.option(
-    "--out", type=shell.FOLDER, help="Where the result files go.  [default: a new folder in runs/]"
-)
+if TYPE_CHECKING:
+    from judgelab import Outcome, Run
 
 
 @click.command()
 @shell.study_argument
 @shell.store_option
-@_out_option
-@click.option("--dry-run", is_flag=True, help="Show the calls, their likely cost and one prompt.")
+@shell.out_option
+@shell.dry_run_option
+@shell.test_option
 @shell.no_text_option
 @shell.detail_option
 @shell.json_option
 def run(
-    study: Path,
-    store: Path,
-    out: Path | None,
-    dry_run: bool,
-    text: bool,
-    detail: bool,
-    as_json: bool,
+    study: Path, store: Path, dry_run: bool, detail: bool, as_json: bool, **wanted: Any
 ) -> None:
     """Score what is not cached, and print the leaderboard.
 
@@ -36,15 +33,15 @@ def run(
       judgelab run study.yaml --out results
     """
     if dry_run:
-        _preview(study, store, as_json)
+        show_dry_run(shell.ask(study, store, lambda s: s.dry_run(test=wanted["test"])), as_json)
     else:
-        _run(study, store, out, detail, as_json, text)
+        show_finished(shell.ask(study, store, lambda s: s.run(**wanted)), detail, as_json)
 
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", type=shell.FOLDER, default="judgelab-demo")
 @shell.store_option
-@_out_option
+@shell.out_option
 @shell.detail_option
 @shell.json_option
 def demo(folder: Path, store: Path, out: Path | None, detail: bool, as_json: bool) -> None:
@@ -58,28 +55,24 @@ def demo(folder: Path, store: Path, out: Path | None, detail: bool, as_json: boo
 
     with shell.working():
         study = write_demo(folder)
-    _run(study, store, out, detail, as_json)
+    show_finished(shell.ask(study, store, lambda s: s.run(out)), detail, as_json)
 
 
-def _run(
-    study: Path, store: Path, out: Path | None, detail: bool, as_json: bool, text: bool = True
-) -> None:
-    finished = shell.ask(study, store, lambda study: study.run(out, text=text))
+def show_finished(finished: Run, detail: bool, as_json: bool) -> None:
     if as_json:
         shell.print_json(finished.document)
     else:
-        from judgelab.cli.views.run import show_run
+        from judgelab.cli.views.stored import show_stored
 
-        show_run(finished.document, detail=detail, folder=finished.folder)
+        show_stored(finished.document, detail=detail, folder=finished.folder)
     shell.exit_if_partial(finished.document)
 
 
-def _preview(study: Path, store: Path, as_json: bool) -> None:
+def show_dry_run(preview: Outcome, as_json: bool) -> None:
     from judgelab.cli.views.dry_run import show_preview
     from judgelab.cli.views.text import screen
 
-    preview = shell.ask(study, store, lambda study: study.dry_run()).document
     if as_json:
-        shell.print_json(preview)
+        shell.print_json(preview.document)
     else:
-        show_preview(screen(), preview)
+        show_preview(screen(), preview.document)

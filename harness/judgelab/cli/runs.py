@@ -45,11 +45,11 @@ def _list(store: Path, as_json: bool) -> None:
 
 def _reopen(run: str, store: Path, detail: bool, as_json: bool) -> None:
     from judgelab import load_run
-    from judgelab.cli.views.run import show_run
+    from judgelab.cli.views.stored import show_stored
 
     with shell.working() as observer:
         document = load_run(run, store=store, observer=observer).document
     if as_json:
         shell.print_json(document)
     else:
-        show_run(document, detail=detail, folder=None)
+        show_stored(document, detail=detail, folder=None)

@@ -58,6 +58,18 @@ no_text_option = click.option(
     default=True,
     help="For publishing: leave out item text, raters' notes and judges' reasoning.",
 )
+judge_option = click.option(
+    "--judge", "judges", metavar="NAME", multiple=True, help="Only this one. May be repeated."
+)
+out_option = click.option(
+    "--out", type=FOLDER, help="Where the result files go.  [default: a new folder in runs/]"
+)
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Show the calls, their likely cost and one prompt."
+)
+test_option = click.option(
+    "--test", is_flag=True, help="Open the test side of the study's split. The store counts it."
+)
 store_option = click.option(
     "--store",
     type=FILE,

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_serializer
 from judgelab.config.definition import Definition
 from judgelab.config.validation import validate
 from judgelab.model.errors import Problems
+from judgelab.model.options import Options
 from judgelab.model.settings import AnalysisSettings
 from judgelab.sdk.file_entries import Encoding, FileEntry, LabelFile
 
@@ -28,6 +29,17 @@ def _entries(value: object) -> object:
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
+class ProbeSettings(Options):
+    output: str | None = None
+    """The item field with the text that is judged. A pairwise criterion's sides are their own."""
+    author: Names = ()
+    """The item field that says which model wrote it, or one for each side of a pair."""
+    families: dict[str, Names] = Field(default_factory=dict)
+    """By judge: how the names of its own family's authors begin."""
+    items: int = Field(default=200, ge=2)
+    """How many items get the variants, which cost calls."""
+
+
 class Study(AnalysisSettings):
     name: str | None = None
     items: Annotated[tuple[FileEntry, ...], BeforeValidator(_entries), Field(min_length=1)]
@@ -37,10 +49,13 @@ class Study(AnalysisSettings):
     """Each entry is checked later, against the options of its own type."""
     sample: str | None = None
     """The file of the sample that was labelled, whose probabilities weight every estimate."""
+    split: str | None = None
+    """The file that gives each item its side, development or test."""
     strata: Names = ()
     metrics: Names = ()
     plugins: Names = ()
     encoding: Encoding = "utf-8"
+    probes: ProbeSettings = Field(default_factory=ProbeSettings)
     only_labelled: bool = False
     """Spend no call on items that have no label."""
     concurrency: int = Field(default=16, ge=1)

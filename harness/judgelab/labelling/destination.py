@@ -15,7 +15,7 @@ from judgelab.model.errors import InputError
 from judgelab.model.rubric import fold
 from judgelab.sdk.file_entries import FileEntry, is_url
 from judgelab.workflows.locating import local_path
-from judgelab.workflows.roster import Setting
+from judgelab.workflows.setting import Setting
 
 # Each label rewrites the file, which past this size would keep the rater waiting.
 _MOST_BYTES_BY_DEFAULT = 2_000_000

@@ -16,11 +16,11 @@ from judgelab.model.hashing import hash_json
 from judgelab.model.rubric import Rubric
 from judgelab.sdk.file_entries import is_url
 from judgelab.store.database import Store
+from judgelab.workflows.item_lists import read_sample
 from judgelab.workflows.loading import examine_study
 from judgelab.workflows.locating import Locator
 from judgelab.workflows.observer import Observer
-from judgelab.workflows.roster import Setting
-from judgelab.workflows.sample_file import read_sample
+from judgelab.workflows.setting import Setting
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ Request = Mapping[str, Any]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Task:
-    """One call's worth of judging. It never holds a label or another judge's score."""
+    """One call's worth of judging. It never holds the item's label or another judge's score."""
 
     item_id: str
     fields: Mapping[str, Any]
@@ -25,6 +25,8 @@ class Task:
     criteria: tuple[Criterion, ...]
     order: Order | None = None
     repeat: int = 0
+    variant: str | None = None
+    """Set when a probe has edited the fields. Only a simulated judge has a use for it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

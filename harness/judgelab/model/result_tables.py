@@ -29,6 +29,13 @@ _COLUMNS = {
     "distributions": "criterion judge score share",
     "reliability_curves": "criterion judge confidence observed items",
     "disagreements": "criterion judge item_id consensus score distance",
+    "probes": f"judge criterion probe stratum {_ESTIMATE} flagged sentence",
+    "skipped_probes": "judge criterion probe reason",
+    "recalibration": "judge criterion raw_judge method metric raw mapped constant n "
+    "cost_per_1000_usd",
+    "learning_curve": "judge criterion method metric labels mapped",
+    "maps": "judge criterion raw_judge method metric raw mapped constant n gain low high "
+    "beats_constant helps saved members cost_per_1000_usd finding file",
     "metrics": "metric summary better",
     "runs": "run_id created_at command study judges partial",
     "differences": "criterion item_id human a b closer",
@@ -43,17 +50,19 @@ _COLUMNS = {
 _TEXT = (
     "a answer b better change cheapest_near_best closer consensus criterion factor fault flag grid "
     "item_id judge kind level metric note other positive rater reason score stratum summary "
-    "undefined verdict"
+    "undefined verdict file finding method probe raw_judge saved sentence"
 )
 _COUNTS = "disagreements labels_needed more_labels n pairs planned rank rank_high rank_low "
 _COUNTS += "rank_then raters"
-_FLAGS = "adjudicated measured passed rough too_few within_ties"
+_FLAGS = "adjudicated beats_constant flagged helps measured passed rough too_few within_ties"
 _LABEL = dict.fromkeys(("rater", "score", "role", "round", "rubric_version", "note"), pl.String)
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(_TEXT.split(), pl.String),
     **dict.fromkeys(_COUNTS.split(), pl.Int64),
     **dict.fromkeys(_FLAGS.split(), pl.Boolean),
     "weak_strata": pl.List(pl.String),
+    "members": pl.List(pl.String),
+    "learning_curve.labels": pl.Int64,
     "discuss.labels": pl.List(pl.Struct({**_LABEL, "round": pl.Int64})),
     "not_ok": pl.Struct({each.value: pl.Int64 for each in Status if each is not Status.OK}),
 }

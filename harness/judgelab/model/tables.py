@@ -31,6 +31,9 @@ CONSENSUS = pl.Schema(
 
 SAMPLE = pl.Schema({"item_id": pl.String, "arm": pl.String, "probability": pl.Float64})
 
+DEVELOPMENT, TEST = "development", "test"
+SPLIT = pl.Schema({"item_id": pl.String, "side": pl.String})
+
 JUDGMENTS = pl.Schema(
     {
         "item_id": pl.String(),

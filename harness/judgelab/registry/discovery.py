@@ -18,6 +18,7 @@ from judgelab.sdk import (
     ConsensusRule,
     JudgeType,
     Metric,
+    Probe,
     RaterMetric,
     Reader,
     Report,
@@ -36,6 +37,7 @@ class Registry:
         self.rater_metrics = Catalog[RaterMetric]("rater metric", RaterMetric)
         self.consensus_rules = Catalog[ConsensusRule]("consensus rule", ConsensusRule)
         self.samplers = Catalog[Sampler]("sampler", Sampler)
+        self.probes = Catalog[Probe]("probe", Probe)
         self.readers = Catalog[Reader]("reader", Reader)
         self.reports = Catalog[Report]("report", Report)
         self.rubrics = Catalog[ShippedFile]("rubric", ShippedFile)
@@ -45,6 +47,7 @@ class Registry:
             "judgelab_metrics": (self.metrics, self.rater_metrics),
             "judgelab_consensus_rules": (self.consensus_rules,),
             "judgelab_samplers": (self.samplers,),
+            "judgelab_probes": (self.probes,),
             "judgelab_readers": (self.readers,),
             "judgelab_reports": (self.reports,),
             "judgelab_rubrics": (self.rubrics,),

@@ -17,13 +17,16 @@ from judgelab.sdk.hooks import hookimpl
 from judgelab.sdk.judges import (
     CallingJudge,
     CallOptions,
+    DerivedJudge,
     JudgeContext,
     JudgeOptions,
     JudgeType,
     RecordedJudge,
     Truth,
 )
+from judgelab.sdk.probes import Measure, Probe, Trial, Variant, Verdicts
 from judgelab.sdk.samplers import Draw, Pool, Sampler, SampleRequest
+from judgelab.sdk.saved_map import SavedMap
 from judgelab.stats.arrays import Floats, Ints, ratio
 from judgelab.stats.metric import Metric, RaterMetric
 from judgelab.stats.ratings import Consensus, Ratings
@@ -41,6 +44,7 @@ __all__ = [
     "Consensus",
     "ConsensusRule",
     "Criterion",
+    "DerivedJudge",
     "Draw",
     "Endpoint",
     "Fault",
@@ -53,9 +57,11 @@ __all__ = [
     "JudgeType",
     "Judgment",
     "JudgmentFile",
+    "Measure",
     "Metric",
     "Pool",
     "Price",
+    "Probe",
     "Prompt",
     "RaterMetric",
     "RaterTable",
@@ -69,6 +75,7 @@ __all__ = [
     "Rubric",
     "SampleRequest",
     "Sampler",
+    "SavedMap",
     "Scale",
     "Sheet",
     "ShippedFile",
@@ -76,8 +83,11 @@ __all__ = [
     "Status",
     "Table",
     "Task",
+    "Trial",
     "Truth",
     "Undefined",
+    "Variant",
+    "Verdicts",
     "figures",
     "guarded",
     "hash_json",

@@ -6,6 +6,7 @@ import pluggy
 
 from judgelab.sdk.components import ConsensusRule, Reader, Report, ShippedFile
 from judgelab.sdk.judges import JudgeType
+from judgelab.sdk.probes import Probe
 from judgelab.sdk.samplers import Sampler
 from judgelab.stats.metric import Metric, RaterMetric
 
@@ -31,6 +32,11 @@ def judgelab_consensus_rules() -> Iterable[ConsensusRule] | None:
 @_hookspec
 def judgelab_samplers() -> Iterable[Sampler] | None:
     """Ways to choose the items that people will label."""
+
+
+@_hookspec
+def judgelab_probes() -> Iterable[Probe] | None:
+    """Measures of a judge's biases and stability."""
 
 
 @_hookspec

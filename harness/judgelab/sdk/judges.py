@@ -44,6 +44,8 @@ class CallOptions(JudgeOptions):
     orders: Literal["both", "ab"] = "both"
     one_call: bool = False
     """Ask about all criteria in one call, instead of one call for each."""
+    examples: int = Field(default=0, ge=0)
+    """How many labelled development items to add to each criterion's examples."""
     reasks: int = Field(default=0, ge=0, le=10)
     """How often to ask again after a reply that cannot be read."""
     timeout_s: float = Field(default=120, gt=0)
@@ -101,6 +103,26 @@ class RecordedJudge(ABC):
         """Rows with the columns of a recorded file. The engine validates them."""
 
 
+class DerivedJudge(ABC):
+    """A pure function of other judges' judgments, such as a map or a panel."""
+
+    sources: Sequence[str]
+    """The names of those judges. A derived one must stand earlier in the study."""
+
+    @abstractmethod
+    def derive(self, judgments: pl.DataFrame) -> pl.DataFrame:
+        """From the sources' judgments, rows with the columns of a recorded file."""
+
+    def cautions(
+        self, items: pl.DataFrame, fingerprints: Mapping[str, Mapping[str, str]]
+    ) -> Sequence[str]:
+        """What users must hear before they trust its figures on these items.
+
+        `fingerprints` are by live judge and criterion, and change with the model or the prompt.
+        """
+        return ()
+
+
 class Truth(Protocol):
     """What a simulated judge may know, and a real one may not."""
 
@@ -136,7 +158,7 @@ class JudgeContext:
 
 @dataclass(frozen=True, kw_only=True)
 class JudgeType(Component):
-    load: Callable[[Any, JudgeContext], CallingJudge | RecordedJudge]
+    load: Callable[[Any, JudgeContext], CallingJudge | RecordedJudge | DerivedJudge]
     """Builds a judge from its validated options. Raises InputError for a bad entry."""
     options: type[JudgeOptions] = CallOptions
     simulated: bool = False

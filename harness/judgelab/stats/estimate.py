@@ -83,7 +83,7 @@ class Resampler:
         if to_widen and resamples.can_bootstrap:
             table = resamples.bootstrap(self.seed)
             for each in to_widen:
-                draws = _computed(each, table)[1:]
+                draws = computed(each, table)[1:]
                 estimates[each.name] = _widened(estimates[each.name], draws, table.lopsided)
         return estimates
 
@@ -91,13 +91,13 @@ class Resampler:
 def point_value(statistic: Statistic[T], sample: Sample[T]) -> float | None:
     """The value alone, where no interval is needed."""
     try:
-        value = _computed(statistic, sample.table())[0] if len(sample.item) else math.nan
+        value = computed(statistic, sample.table())[0] if len(sample.item) else math.nan
     except Undefined:
         return None
     return _tidy(value) if math.isfinite(value) else None
 
 
-def _computed(statistic: Statistic[T], table: T) -> Floats:
+def computed(statistic: Statistic[T], table: T) -> Floats:
     try:
         with np.errstate(all="ignore"):
             values = np.asarray(statistic.compute(table), np.float64)
@@ -112,7 +112,7 @@ def _computed(statistic: Statistic[T], table: T) -> Floats:
 
 def _by_jackknife(statistic: Statistic[T], table: T, resamples: Resamples[T]) -> Estimate:
     try:
-        values = _computed(statistic, table)
+        values = computed(statistic, table)
     except Undefined as reason:
         return Estimate(undefined=str(reason))
     if math.isnan(values[0]):

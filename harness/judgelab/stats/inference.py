@@ -60,6 +60,11 @@ class TTest:
         return (critical_t(self.degrees) + float(ndtri(POWER))) * self.error
 
 
+def expected_best_of(count: int) -> float:
+    """The mean of the largest of so many standard normal draws, by Blom's (1958) formula."""
+    return float(ndtri((count - 0.375) / (count + 0.25)))
+
+
 def size_needed(size: int, reach: float, gap: float) -> int | None:
     """About how large a sample shrinks `reach`, found at `size`, to `gap`. Two digits."""
     if gap <= 0 or reach <= 0:

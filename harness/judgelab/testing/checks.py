@@ -1,6 +1,6 @@
 """Finds the checks of each kind of component, and names the component that fails one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
@@ -15,6 +15,7 @@ from judgelab.sdk import (
     ConsensusRule,
     JudgeType,
     Metric,
+    Probe,
     RaterMetric,
     Reader,
     Report,
@@ -24,6 +25,7 @@ from judgelab.sdk import (
 from judgelab.testing.consensus import check_consensus_rule
 from judgelab.testing.judges import check_judge
 from judgelab.testing.metrics import check_metric
+from judgelab.testing.probes import check_probe
 from judgelab.testing.readers import check_reader
 from judgelab.testing.reports import check_report
 from judgelab.testing.requirements import Breach
@@ -38,12 +40,13 @@ def check(
     items: Any = None,
     rubric: Any = None,
     file: str | PathLike[str] | None = None,
+    sources: Sequence[str] = (),
 ) -> None:
     """Raises AssertionError, with what to mend, if the component breaks its hook's contract.
 
     A judge is really called, with `options` as its entry in a study. `items` and `rubric`, as
     `judgelab.Study` takes them, replace the trial ones for a judge or a prompt. A reader needs a
-    `file` in its format.
+    `file` in its format. A derived judge needs the names of its `sources`, which mocks take.
     """
     if not isinstance(component, Component):
         raise TypeError(
@@ -53,7 +56,7 @@ def check(
     title = f"{type(component).__name__} {quoted(component.name)}"
     try:
         _check_by_kind(
-            component, options or {}, items, rubric, None if file is None else Path(file)
+            component, options or {}, items, rubric, None if file is None else Path(file), sources
         )
     except Breach as breach:
         raise AssertionError(f"{title}: {breach}") from breach.__cause__
@@ -92,17 +95,24 @@ def check_plugin(plugin: ModuleType, needs: Mapping[str, Mapping[str, Any]] | No
 
 
 def _check_by_kind(
-    component: Component, options: Mapping[str, Any], items: Any, rubric: Any, file: Path | None
+    component: Component,
+    options: Mapping[str, Any],
+    items: Any,
+    rubric: Any,
+    file: Path | None,
+    sources: Sequence[str],
 ) -> None:
     match component:
         case JudgeType():
-            check_judge(component, options, items, rubric)
+            check_judge(component, options, items, rubric, sources)
         case Metric() | RaterMetric():
             check_metric(component)
         case ConsensusRule():
             check_consensus_rule(component)
         case Sampler():
             check_sampler(component)
+        case Probe():
+            check_probe(component)
         case Reader():
             check_reader(component, file)
         case Report():

@@ -8,11 +8,13 @@ from typing import Any
 
 import polars as pl
 
+from judgelab.model.tables import JUDGMENTS, conform
 from judgelab.runner.scrubbing import known_secrets
 from judgelab.sdk import CallingJudge, JudgeType, Reply, Status, Task, hash_json, quoted
 from judgelab.store.database import Store
 from judgelab.testing.requirements import Breach, require
 from judgelab.testing.trial import QUIET, open_trial, scratch_folder
+from judgelab.workflows.deriving import with_derived
 from judgelab.workflows.judging import job_for
 from judgelab.workflows.loading import OpenStudy
 from judgelab.workflows.scoring import Job, Scored, score
@@ -23,15 +25,20 @@ _JUNK = ("", "Lorem ipsum dolor sit amet.", "{}")
 _FAULTS = [Status.ERROR.value, Status.OUT_OF_SCALE.value, Status.PENDING.value]
 
 
-def check_judge(kind: JudgeType, options: Mapping[str, Any], items: Any, rubric: Any) -> None:
+def check_judge(
+    kind: JudgeType, options: Mapping[str, Any], items: Any, rubric: Any, sources: Sequence[str]
+) -> None:
     on_trial = replace(kind, name=f"{kind.name} on trial")  # its own name may be installed
 
     def opened(**changes: Any) -> OpenStudy:
-        return open_trial(
-            items, rubric, {"name": kind.name, **options, **changes, "type": on_trial}
-        )
+        entry = {"name": kind.name, **options, **changes, "type": on_trial}
+        return open_trial(items, rubric, entry, *mocks)
 
+    mocks = [{"type": "mock", "name": name, "seed": seed} for seed, name in enumerate(sources)]
     first = opened()
+    if first.roster.derived:
+        _check_derived(first)
+        return
     if not first.roster.live:
         _check_recorded(first, opened())
         return
@@ -51,7 +58,7 @@ def _job(opened: OpenStudy) -> Job:
 
 
 def _tasks(job: Job) -> list[Task]:
-    tasks = Tasks(job.judges[0], job.items, job.rubric)
+    tasks = Tasks(job.judges[0], job)
     return list(tasks.build(pl.int_range(len(tasks), eager=True)))
 
 
@@ -63,6 +70,27 @@ def _key(judge: CallingJudge, task: Task) -> str:
         raise Breach(
             f"its request is not JSON data ({error}). Return a dict of text, numbers and lists."
         ) from error
+
+
+def _check_derived(opened: OpenStudy) -> None:
+    with scratch_folder() as folder:
+        given = score(_job(opened), Store(folder / "store.duckdb"), QUIET).judgments
+
+    def derived(rows: pl.DataFrame) -> pl.DataFrame:
+        every = with_derived(rows, opened.roster.derived, opened.setting.rubric)
+        return every[rows.height :].sort("item_id", "criterion", "order", "repeat")
+
+    require(
+        derived(given)["score"].count() > 0 and derived(given).equals(derived(given.reverse())),
+        "it gives no score, or one that depends on the order of rows. Make `derive` pure.",
+    )
+    failed = conform(
+        given.drop("score", "expected").with_columns(status=pl.lit("error")), JUDGMENTS
+    )
+    require(
+        not derived(failed)["score"].count(),
+        "it gives a score where every source failed. Leave that score null.",
+    )
 
 
 def _check_recorded(first: OpenStudy, second: OpenStudy) -> None:

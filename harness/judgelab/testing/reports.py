@@ -10,7 +10,8 @@ from judgelab.sdk import Report, Result, Scale
 from judgelab.store.database import Store
 from judgelab.testing.requirements import Breach, require
 from judgelab.testing.trial import QUIET, criterion_on, origin_of, rubric_with, scratch_folder
-from judgelab.workflows.run import run_study
+from judgelab.workflows.loading import open_study
+from judgelab.workflows.run import Output, run_study
 
 _PRIVATE = "confidential-words"
 _MARKUP = "</script><blink>"
@@ -112,4 +113,5 @@ def _run(scales: tuple[Scale, ...], labels: pl.DataFrame, judgments: pl.DataFram
         items=items, labels=labels, judges=judgments, rubric=rubric_with(*scales), strata="topic"
     )
     with scratch_folder() as folder:
-        return run_study(origin, Store(folder / "store.duckdb"), folder, QUIET)[0]
+        store = Store(folder / "store.duckdb")
+        return run_study(open_study(origin, store, QUIET), Output(folder=folder), store, QUIET)[0]

@@ -20,7 +20,7 @@ from judgelab.workflows.judging import labels_alone
 from judgelab.workflows.loading import open_study
 from judgelab.workflows.narrowing import narrowed
 from judgelab.workflows.observer import Observer
-from judgelab.workflows.roster import Setting
+from judgelab.workflows.setting import Setting
 
 _USUAL_GAP = 0.25  # of the scale's range: one level of five
 

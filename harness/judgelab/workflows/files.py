@@ -44,6 +44,9 @@ class StudyFiles:
         except InputError:
             return []
 
+    def has(self, name: str) -> bool:
+        return bool(self.identities(FileEntry(file=name)))
+
     def read(self, entry: FileEntry, kind: TableKind, findings: Findings) -> list[FileSheet]:
         """The entry's sheets that may hold this kind of table. Raises if any file is unreadable."""
         found, failures = [], Findings()

@@ -17,6 +17,7 @@ from judgelab.workflows.manifest import manifest
 from judgelab.workflows.narrowing import narrowed
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.origin import Origin
+from judgelab.workflows.split.sides import on_side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +31,11 @@ class GateRequest:
     past_run: str | None = None
     """With a past run, the rival is a judge of that run: by default, the one of the same name."""
     margin: float | None = None
+    test: bool = False
 
 
 def gate_judge(origin: Origin, request: GateRequest, store: Store, observer: Observer) -> Row:
-    opened = open_study(origin, store, observer)
+    opened = on_side(open_study(origin, store, observer), test=request.test)
     metric = opened.setting.registry.metrics.find(request.metric) if request.metric else None
     rubric = narrowed(opened.setting.rubric, request.criteria, metric)
     _check_request(request, opened)

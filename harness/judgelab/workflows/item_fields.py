@@ -21,17 +21,19 @@ def with_named_fields(
     """With each named column spelled as it is named, and each group's name spelled one way."""
     clusters = [study.cluster] if study.cluster else []
     shown = (rubric and rubric.fields) or ()
+    probed = [*filter(None, [study.probes.output]), *study.probes.author]
     named = [
         (file.place(["strata"]), study.strata),
         (f"{file.place(['cluster'])} (cluster)", clusters),
         (f"{study.rubric} (fields)", shown),
+        (file.place(["probes"]), probed),
     ]
     for place, names in named:
         for name in names:
             with findings.gathering(place):
                 find_field(name, items)
     sides = sides_of(rubric) if rubric else []
-    items = with_names(items, [*sides, *study.strata, *clusters, *shown])
+    items = with_names(items, [*sides, *study.strata, *clusters, *shown, *probed])
     _refuse_two_spellings([*study.strata, *clusters, *shown], items, file, findings)
     frame = items.frame
     frame = frame.with_columns(composed(frame[name]) for name in clusters if name in frame)
@@ -60,7 +62,7 @@ def fields_to_show(
     findings: Findings,
 ) -> tuple[str, ...]:
     hidden = {name for entry in entries for name in entry.options.hidden_fields}
-    with_a_role = {*study.strata, study.cluster or "", *hidden}
+    with_a_role = {*study.strata, study.cluster or "", *study.probes.author, *hidden}
     raters = tables.labels["rater"].unique().drop_nulls().to_list()
     fields, held_back = visible_fields(items, rubric, with_a_role, raters)
     if held_back:

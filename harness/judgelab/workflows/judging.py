@@ -8,12 +8,14 @@ from judgelab.analysis.evidence import Evidence
 from judgelab.analysis.weighting import weigh
 from judgelab.ingest.items import sides_of
 from judgelab.model.result import RESULT_FORMAT, Row
-from judgelab.model.tables import JUDGMENTS, Items, conform
+from judgelab.model.tables import JUDGMENTS, TEST, Items, conform
 from judgelab.store.database import Store
+from judgelab.workflows.deriving import with_derived
 from judgelab.workflows.loading import OpenStudy
 from judgelab.workflows.observer import Observer
-from judgelab.workflows.roster import Setting
-from judgelab.workflows.scoring import Job, score
+from judgelab.workflows.scoring import Job, Scored, score
+from judgelab.workflows.setting import Setting
+from judgelab.workflows.split.variants import count_variants
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def job_for(opened: OpenStudy, ids: pl.Series) -> Job:
         items=Items(frame, setting.items.structured.intersection(frame.columns)),
         rubric=setting.rubric,
         concurrency=setting.study.concurrency,
-        budget_usd=setting.study.budget_usd,
+        ledger=opened.ledger,
     )
 
 
@@ -71,18 +73,55 @@ def judge_items(opened: OpenStudy, ids: pl.Series, store: Store, observer: Obser
     scored = score(job_for(opened, ids), store, observer)
     evidence = replace(
         evidence,
-        judgments=pl.concat([JUDGMENTS.to_frame(), *roster.recorded, scored.judgments]),
+        judgments=all_judgments(opened, scored.judgments),
         judges={name: entry.options.combine for name, entry in roster.entries.items()},
     )
-    heading = {
+    heading: Row = {
         "format": RESULT_FORMAT,
-        "partial": bool(scored.stopped),
-        "stopped": list(scored.stopped),
-        "interrupted": scored.interrupted,
-        "notes": [*opened.notes, *evidence.weighting.notes],
+        **_outcome(scored),
+        "notes": [*opened.notes, *evidence.weighting.notes, *cautions(opened)],
         "calls": asdict(scored.calls),
+        "split": opened.side and {"side": opened.side, "variants_seen": None},
     }
+    if opened.side == TEST:
+        seen = count_variants(evidence.judgments, setting.labels, store)
+        heading["split"]["variants_seen"] = seen
+        heading["notes"].append(
+            f"Variants of judges that have seen the test side, with today's: {seen:,}."
+        )
     return Judged(evidence, heading)
+
+
+def with_more_calls(heading: Row, scored: Scored) -> Row:
+    """After a later job of the same command, whose ledger has counted all of them."""
+    counts = {
+        n: heading["calls"][n] + getattr(scored.calls, n) for n in ("made", "cached", "failed")
+    }
+    return {**heading, **_outcome(scored), "calls": {**asdict(scored.calls), **counts}}
+
+
+def _outcome(scored: Scored) -> Row:
+    stopped = list(scored.stopped)
+    return {"partial": bool(stopped), "stopped": stopped, "interrupted": scored.interrupted}
+
+
+def all_judgments(opened: OpenStudy, live: pl.DataFrame) -> pl.DataFrame:
+    """Those of every judge that has an entry."""
+    roster = opened.roster
+    judgments = pl.concat([JUDGMENTS.to_frame(), *roster.recorded, live])
+    if not roster.derived:
+        return judgments
+    judgments = with_derived(judgments, roster.derived, opened.setting.rubric)
+    return judgments.filter(pl.col("judge").is_in(list(roster.entries)))
+
+
+def cautions(opened: OpenStudy) -> list[str]:
+    setting, roster = opened.setting, opened.roster
+    return [
+        f"{name}: {caution}"
+        for name, judge in roster.derived.items()
+        for caution in judge.cautions(setting.items.frame, roster.fingerprints(setting))
+    ]
 
 
 def unlabelled_note(opened: OpenStudy) -> str | None:

@@ -1,8 +1,13 @@
 """A calling judge, together with the study entry that describes it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from judgelab.sdk import CallingJudge, CallOptions, JudgeType
+from judgelab.model.hashing import hash_json
+from judgelab.sdk import CallingJudge, CallOptions, Criterion, JudgeType, Task
+
+_SHAPE_ITS_ANSWERS = {"repeats", "orders", "one_call", "combine", "examples"}
+_ONLY_OPERATE_IT = set(CallOptions.model_fields) - _SHAPE_ITS_ANSWERS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,3 +16,17 @@ class LiveJudge:
     type: JudgeType
     options: CallOptions
     judge: CallingJudge
+    with_examples: Callable[[Task], Task] | None = None
+
+    def fingerprint(self, criterion: Criterion, fields: Sequence[str]) -> str:
+        """Changes with the model, the prompt's text or the parameters, and not with the name."""
+        trial = Task(item_id="", fields={name: name for name in fields}, criteria=(criterion,))
+        shape = self.options.model_dump(include=_SHAPE_ITS_ANSWERS, exclude_defaults=True)
+        try:
+            asked = hash_json(dict(self.judge.prepare(trial)))
+        except Exception:  # it needs a real item, as a mock does
+            options = self.options.model_dump(
+                mode="json", exclude=_ONLY_OPERATE_IT, exclude_defaults=True
+            )
+            asked = hash_json(options)
+        return hash_json([self.type.name, self.type.version, shape, asked])[:16]

@@ -14,15 +14,17 @@ from judgelab.ingest.items import sides_of
 from judgelab.model.errors import InputError, Problems, quoted, suggest
 from judgelab.model.rubric import Rubric
 from judgelab.registry.discovery import Registry
+from judgelab.runner.ledger import Ledger
 from judgelab.sdk import JudgmentFile
 from judgelab.store.database import Store
 from judgelab.workflows.files import StudyFiles
 from judgelab.workflows.item_fields import fields_to_show, with_named_fields
+from judgelab.workflows.item_lists import read_sample, read_split
 from judgelab.workflows.locating import local_path
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.origin import Origin
-from judgelab.workflows.roster import Roster, Setting, build_roster
-from judgelab.workflows.sample_file import read_sample
+from judgelab.workflows.roster import Roster, build_roster
+from judgelab.workflows.setting import Setting
 from judgelab.workflows.tables import StudyTables
 
 
@@ -32,6 +34,10 @@ class OpenStudy:
     setting: Setting
     roster: Roster
     notes: list[str]
+    ledger: Ledger
+    """One budget serves all the jobs of a command."""
+    side: str | None = None
+    """Of the split, once the study is narrowed to one."""
 
 
 def open_study(source: Path | Origin, store: Store, observer: Observer) -> OpenStudy:
@@ -84,19 +90,29 @@ def examine_study(
             sample=read_sample(study.sample, files, items, findings)
             if study.sample and with_sample
             else None,
+            split=read_split(study.split, files, items, study.cluster, findings)
+            if study.split
+            else None,
             fields=fields_to_show(items, study, rubric, entries, tables, findings),
             registry=registry,
             files=files,
         )
         roster = build_roster(entries, setting, tables, findings)
     findings.raise_any()
-    return OpenStudy(origin=origin, setting=setting, roster=roster, notes=findings.notes)
+    return OpenStudy(
+        origin=origin,
+        setting=setting,
+        roster=roster,
+        notes=findings.notes,
+        ledger=Ledger(study.budget_usd),
+    )
 
 
 def _named_fields(study: Study, rubric: Rubric | None, entries: list[JudgeEntry]) -> list[str]:
     shown = [*(rubric.fields or ()), *sides_of(rubric)] if rubric else []
     hidden = [name for entry in entries for name in entry.options.hidden_fields]
-    return [*study.strata, *filter(None, [study.cluster]), *shown, *hidden]
+    named = filter(None, [study.cluster, study.probes.output])
+    return [*study.strata, *named, *study.probes.author, *shown, *hidden]
 
 
 def _registry(study: Study, origin: Origin, observer: Observer, problems: Problems) -> Registry:

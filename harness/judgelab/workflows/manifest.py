@@ -18,6 +18,7 @@ _LIBRARIES = ("duckdb", "litellm", "numpy", "polars", "scipy")
 def manifest(opened: OpenStudy, command: str) -> Row:
     setting, registry, started = opened.setting, opened.setting.registry, now()
     rubric = json.loads(json.dumps(asdict(setting.rubric)))
+    fingerprints = opened.roster.fingerprints(setting)
     return {
         "run_id": f"{started:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
         "created_at": f"{started:%Y-%m-%dT%H:%M:%SZ}",
@@ -37,6 +38,7 @@ def manifest(opened: OpenStudy, command: str) -> Row:
                 "version": entry.type.version,
                 "simulated": entry.type.simulated,
                 "options": entry.options.model_dump(mode="json"),
+                "fingerprints": fingerprints.get(name, {}),
             }
             for name, entry in opened.roster.entries.items()
         ],

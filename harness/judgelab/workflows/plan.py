@@ -12,6 +12,7 @@ from judgelab.workflows.judging import judge_study
 from judgelab.workflows.loading import open_study
 from judgelab.workflows.narrowing import narrowed
 from judgelab.workflows.observer import Observer
+from judgelab.workflows.split.sides import on_side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +51,7 @@ def plan_by_formula(request: PlanRequest) -> Row:
 
 
 def plan_from_pilot(path: Path, request: PlanRequest, store: Store, observer: Observer) -> Row:
-    opened = open_study(path, store, observer)
+    opened = on_side(open_study(path, store, observer))
     metric = opened.setting.registry.metrics.find(request.metric) if request.metric else None
     rubric = narrowed(opened.setting.rubric, request.criteria, metric)
     if wanted := request.aim.pair or request.judges:

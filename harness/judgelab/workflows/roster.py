@@ -3,13 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import cast
 
 import polars as pl
 
 from judgelab.config.judge_entries import JudgeEntry
-from judgelab.config.study import Study
 from judgelab.ingest.fields import find_field
 from judgelab.ingest.findings import Findings
 from judgelab.ingest.judgments import checked_judgments
@@ -17,30 +15,20 @@ from judgelab.ingest.rows import FILE
 from judgelab.ingest.sheets import FileSheet
 from judgelab.ingest.tidy import tidy
 from judgelab.model.errors import InputError, quoted, suggest
-from judgelab.model.rubric import Rubric
-from judgelab.model.tables import Items
-from judgelab.registry.discovery import Registry
-from judgelab.sdk import CallingJudge, CallOptions, JudgeContext, JudgmentFile, RecordedJudge
-from judgelab.workflows.files import StudyFiles
+from judgelab.model.rubric import Example, Rubric
+from judgelab.sdk import (
+    CallingJudge,
+    CallOptions,
+    DerivedJudge,
+    JudgeContext,
+    JudgmentFile,
+    RecordedJudge,
+)
+from judgelab.workflows.examples import Examples
 from judgelab.workflows.live_judge import LiveJudge
+from judgelab.workflows.setting import Setting
 from judgelab.workflows.tables import StudyTables
 from judgelab.workflows.truth import StudyTruth
-
-
-@dataclass(frozen=True, kw_only=True)
-class Setting:
-    """A study with its rubric, items and labels, all checked."""
-
-    folder: Path
-    study: Study
-    rubric: Rubric
-    items: Items
-    labels: pl.DataFrame
-    sample: pl.DataFrame | None
-    fields: tuple[str, ...]
-    """What judges may see."""
-    registry: Registry
-    files: StudyFiles
 
 
 @dataclass(frozen=True)
@@ -49,8 +37,23 @@ class Roster:
     """Each judge's name, with the entry that it came from. One entry may record several."""
     live: list[LiveJudge] = field(default_factory=list)
     recorded: list[pl.DataFrame] = field(default_factory=list)
+    derived: dict[str, DerivedJudge] = field(default_factory=dict)
+    left_out: tuple[str, ...] = ()
+    """The study's other judges, when a command names some."""
+
+    @property
+    def every_name(self) -> list[str]:
+        return [*self.entries, *self.left_out]
+
+    def fingerprints(self, setting: Setting) -> dict[str, dict[str, str]]:
+        criteria = setting.rubric.criteria.values()
+        return {
+            live.name: {each.name: live.fingerprint(each, setting.fields) for each in criteria}
+            for live in self.live
+        }
 
     def only(self, names: Collection[str]) -> "Roster":
+        """The judges that these are derived from are still asked, but have no entry."""
         if unknown := [name for name in names if name not in self.entries]:
             raise InputError(
                 *(
@@ -58,11 +61,15 @@ class Roster:
                     for n in unknown
                 )
             )
-        return replace(
-            self,
+        needed = list(names)
+        for name, judge in reversed(self.derived.items()):
+            needed += judge.sources if name in needed else ()
+        return Roster(
             entries={name: self.entries[name] for name in names},
-            live=[each for each in self.live if each.name in names],
-            recorded=[rows.filter(pl.col("judge").is_in(list(names))) for rows in self.recorded],
+            live=[each for each in self.live if each.name in needed],
+            recorded=[rows.filter(pl.col("judge").is_in(needed)) for rows in self.recorded],
+            derived={name: judge for name, judge in self.derived.items() if name in needed},
+            left_out=tuple(name for name in self.every_name if name not in names),
         )
 
 
@@ -85,6 +92,8 @@ def build_roster(
                 judgments = _recorded(judge, entry, setting.rubric, tables, findings)
                 roster.recorded.append(judgments)
                 names = sorted(judgments["judge"].unique().to_list())
+            elif isinstance(judge, DerivedJudge):
+                names, roster.derived[entry.name] = [entry.name], judge
             else:
                 names = _add_live(roster, judge, entry, setting)
             if taken := [name for name in names if name in roster.entries]:
@@ -92,7 +101,19 @@ def build_roster(
                     f"another judge is named {quoted(taken[0])}. Give each its own name."
                 )
             roster.entries.update(dict.fromkeys(names, entry))
+    _check_sources(roster, findings)
     return roster
+
+
+def _check_sources(roster: Roster, findings: Findings) -> None:
+    ready = [name for name in roster.entries if name not in roster.derived]
+    for name, judge in roster.derived.items():
+        for source in (each for each in judge.sources if each not in ready):
+            findings.add(
+                f"{roster.entries[name].place}: {name} is made from the judge {quoted(source)}, "
+                f"which the study lacks. Add it before this one. {suggest(source, ready)}"
+            )
+        ready.append(name)
 
 
 def _read_judgments(tables: StudyTables, entry: JudgeEntry, file: str) -> pl.DataFrame:
@@ -101,7 +122,7 @@ def _read_judgments(tables: StudyTables, entry: JudgeEntry, file: str) -> pl.Dat
     return tables.judgments(cast(JudgmentFile, options) if is_its_file else JudgmentFile(file=file))
 
 
-def _load(entry: JudgeEntry, context: JudgeContext) -> CallingJudge | RecordedJudge:
+def _load(entry: JudgeEntry, context: JudgeContext) -> CallingJudge | RecordedJudge | DerivedJudge:
     try:
         return entry.type.load(entry.options, context)
     except InputError:
@@ -128,10 +149,22 @@ def _add_live(
             )
         for name in setting.fields:
             find_field(name, setting.items)
-    roster.live.append(
-        LiveJudge(name=entry.name, type=entry.type, options=entry.options, judge=judge)
-    )
+    live = LiveJudge(name=entry.name, type=entry.type, options=entry.options, judge=judge)
+    if entry.options.examples:
+        _check_examples_are_shown(live, setting)
+        live = replace(live, with_examples=Examples(setting, entry.options.examples).added_to)
+    roster.live.append(live)
     return [entry.name]
+
+
+def _check_examples_are_shown(live: LiveJudge, setting: Setting) -> None:
+    for criterion in setting.rubric.criteria.values():
+        more = replace(criterion, examples=(*criterion.examples, Example(fields={}, score="?")))
+        if live.fingerprint(criterion, setting.fields) == live.fingerprint(more, setting.fields):
+            raise InputError(
+                f"{live.name} would never see its `examples`. "
+                "Use a prompt that has {{ guideline }}, or remove the option."
+            )
 
 
 def _recorded(

@@ -1,17 +1,12 @@
 """What a simulated judge may know of a study."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from judgelab.analysis.design import Design
 from judgelab.analysis.humans import Humans
 from judgelab.model.settings import AnalysisSettings
-
-if TYPE_CHECKING:
-    from judgelab.workflows.roster import Setting
+from judgelab.workflows.setting import Setting
 
 
 class StudyTruth:

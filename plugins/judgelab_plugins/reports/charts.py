@@ -114,6 +114,30 @@ def reliability(chapter: Chapter) -> Figure | None:
     return {"data": [diagonal, *data], "layout": layout}
 
 
+def gains(maps: Sequence[Document]) -> Figure | None:
+    if not (rows := [row for row in maps if None not in (row["raw"], row["mapped"])]):
+        return None
+    places = list(range(len(rows)))
+    links = _line(_GREY, "solid") | {
+        "x": [x for row in rows for x in (row["raw"], row["mapped"], None)],
+        "y": [y for place in places for y in (place, place, None)],
+    }
+    dots = [
+        {
+            "mode": "markers",
+            "name": name,
+            "x": [row[key] for row in rows],
+            "y": places,
+            "marker": {"size": 10, "color": _BLUE, "symbol": symbol},
+            "hoverinfo": "x+name",
+        }
+        for key, name, symbol in (("raw", "Raw", "circle-open"), ("mapped", "Mapped", "circle"))
+    ]
+    axis = {"title": {"text": _escaped(rows[0]["metric"])}, "hoverformat": ".3f"}
+    layout = _rows_layout([row["judge"] for row in rows], above=30)
+    return {"data": [links, *dots], "layout": {**layout, "xaxis": axis}}
+
+
 def _dots(chapter: Chapter, rows: Sequence[Document], axis: str) -> Figure:
     limits = [[r["value"] if r[end] is None else r[end] for r in rows] for end in ("low", "high")]
     values = [row["value"] for row in rows]

@@ -104,6 +104,25 @@ def confusions(chapter: Chapter) -> Iterator[tuple[str, Matrix]]:
             yield judge, Matrix(levels, rows)
 
 
+def probes(chapter: Chapter) -> Matrix:
+    found = {(row["judge"], row["probe"]): row for row in chapter.rows("probes", stratum="")}
+    names = list(dict.fromkeys(probe for _, probe in found))
+
+    def cell(row: Document | None) -> Cell:
+        if row is None:
+            return Cell(figures.NONE, detail="skipped")
+        text, detail = figures.number(row["value"]), f"{row['sentence']} {figures.interval(row)}"
+        return (
+            Cell(f"{_DOWN} {text}", "lost", detail)
+            if row["flagged"]
+            else Cell(text, "tied", detail)
+        )
+
+    return Matrix(
+        names, [(j, [cell(found.get((j, name))) for name in names]) for j in chapter.leaders]
+    )
+
+
 def _duel(judge: str, row: Document | None) -> Cell:
     if row is None:
         return Cell(style="self")

@@ -119,7 +119,8 @@ class Outline:
         labelled = max(chapter.facts["labelled"] for chapter in self.chapters)
         judges = figures.counted(len(self.document["judges"]), "judge")
         criteria = figures.counted(len(self.chapters), "criterion", "criteria")
-        return f"{judges}, {criteria}, {figures.counted(labelled, 'labelled item')}"
+        side = f" of the {split['side']} side" if (split := self.document.get("split")) else ""
+        return f"{judges}, {criteria}, {figures.counted(labelled, 'labelled item')}{side}"
 
     @property
     def warnings(self) -> list[str]:

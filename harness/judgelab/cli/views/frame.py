@@ -1,6 +1,9 @@
 """What stands above and below every result: warnings, and the calls that it took."""
 
+from pathlib import Path
+
 from rich.console import Console
+from rich.text import Text
 
 from judgelab.cli.views.text import styled
 from judgelab.model.figures import Document, dollars
@@ -12,6 +15,11 @@ def show_warnings(console: Console, document: Document) -> None:
         console.print(styled(warning, "bold red"))
     for note in document["notes"]:
         console.print(styled(note, "yellow"))
+
+
+def closing_line(document: Document, folder: Path | None, detail: bool) -> Text:
+    files = f"Files: {folder}. " if folder else ""
+    return styled(f"{calls_line(document)}{files}{'' if detail else 'More: --detail'}", "dim")
 
 
 def calls_line(document: Document) -> str:

@@ -10,7 +10,7 @@ from judgelab.analysis.weak_strata import WARNING_FLAGS
 from judgelab.analysis.weighting import TARGETED
 from judgelab.cli.views import text
 from judgelab.cli.views.detail import show_detail
-from judgelab.cli.views.frame import calls_line, show_warnings
+from judgelab.cli.views.frame import closing_line, show_warnings
 from judgelab.cli.views.text import styled
 from judgelab.model.figures import (
     Document,
@@ -54,10 +54,7 @@ def show_run(document: Document, *, detail: bool, folder: Path | None) -> None:
         if key in document["advice"]
     ]
     console.print(text.labelled([*_stratum_lines(document), *_failure_lines(document), *advice]))
-    files = f"Files: {folder}. " if folder else ""
-    console.print(
-        styled(f"{calls_line(document)}{files}{'' if detail else 'More: --detail'}", "dim")
-    )
+    console.print(closing_line(document, folder, detail))
 
 
 def _numbers_for_long_names(document: Document) -> dict[str, str]:

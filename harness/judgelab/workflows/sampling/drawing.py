@@ -12,9 +12,9 @@ from judgelab.model.tables import SAMPLE
 from judgelab.sdk import Draw, Pool, Sampler, SampleRequest
 from judgelab.store.database import Store
 from judgelab.workflows import writing
+from judgelab.workflows.item_lists import read_sample
 from judgelab.workflows.loading import OpenStudy, examine_study
 from judgelab.workflows.observer import Observer
-from judgelab.workflows.sample_file import read_sample
 from judgelab.workflows.sampling.hard_items import hardness_of
 from judgelab.workflows.sampling.population import eligible_items
 from judgelab.workflows.sampling.request import DrawRequest

@@ -4,8 +4,8 @@ import polars as pl
 
 from judgelab.ingest.fields import find_field
 from judgelab.model.errors import InputError, quoted, suggest
-from judgelab.workflows.roster import Setting
 from judgelab.workflows.sampling.request import DrawRequest
+from judgelab.workflows.setting import Setting
 
 
 def eligible_items(setting: Setting, request: DrawRequest, earlier: pl.Series) -> pl.DataFrame:

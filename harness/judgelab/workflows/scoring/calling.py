@@ -13,7 +13,6 @@ from judgelab.model.errors import Problems
 from judgelab.runner.caller import Caller, Failure
 from judgelab.runner.dispatch import Call, dispatch
 from judgelab.runner.lane import Lane
-from judgelab.runner.ledger import Ledger
 from judgelab.sdk import CallOptions
 from judgelab.store.database import Store
 from judgelab.workflows.observer import Observer
@@ -34,7 +33,7 @@ class Calling(AsyncExitStack):
 
     def __init__(self, job: Job, store: Store, observer: Observer, notices: Notices) -> None:
         super().__init__()
-        self.ledger = Ledger(job.budget_usd)
+        self.ledger = job.ledger
         self.failures: dict[str, Failure] = {}
         self.made = 0
         self.interrupted = False
@@ -88,7 +87,7 @@ class Calling(AsyncExitStack):
     def _caller(self, entry: int) -> Caller:
         live = self._job.judges[entry]
         price = checked_price(live)
-        require_price(live, price, self._job.budget_usd)
+        require_price(live, price, self.ledger.budget_usd)
         return Caller(
             name=live.name,
             judge=live.judge,

@@ -1,6 +1,6 @@
 """What a run would call and cost, worked out without a call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -16,22 +16,25 @@ from judgelab.workflows.scoring.readiness import checked_price
 from judgelab.workflows.scoring.tasks import Tasks
 
 
-def preview(job: Job, store: Store) -> dict[str, Any]:
+def preview(jobs: Sequence[Job], store: Store) -> dict[str, Any]:
     """JSON data. Tokens and costs cover the calls to make, and are None where unknown."""
-    judges = [Tasks(live, job.items, job.rubric) for live in job.judges]
-    silent = Observer()
-    plan = Planner(judges, store, silent, Notices(silent)).everything()
-    rows = []
-    problems = Problems()
-    for entry, tasks in enumerate(judges):
-        with problems.gathering(tasks.live.name):
-            rows.append(_row(tasks, plan, entry))
+    by_judge: dict[str, list[dict[str, Any]]] = {}
+    problems, silent, planned = Problems(), Observer(), pl.Series(dtype=pl.String)
+    for job in jobs:
+        judges = [Tasks(live, job) for live in job.judges]
+        plan = Planner(judges, store, silent, Notices(silent)).everything().after(planned)
+        planned.append(plan.missing["reply_key"])
+        for entry, tasks in enumerate(judges):
+            with problems.gathering(tasks.live.name):
+                by_judge.setdefault(tasks.live.name, []).append(_row(tasks, plan, entry))
     problems.raise_any()
-    totals = {
-        name: _total(row[name] for row in rows)
-        for name in ("calls", "cached", "input_tokens", "output_tokens", "cost_usd")
-    }
-    return {"judges": rows, "total": totals, "budget_usd": job.budget_usd}
+    rows = [{**parts[-1], **_totals(parts)} for parts in by_judge.values()]
+    return {"judges": rows, "total": _totals(rows), "budget_usd": jobs[0].ledger.budget_usd}
+
+
+def _totals(rows: Sequence[dict[str, Any]]) -> dict[str, float | None]:
+    names = ("calls", "cached", "input_tokens", "output_tokens", "cost_usd")
+    return {name: _total(row[name] for row in rows) for name in names}
 
 
 def _row(tasks: Tasks, plan: Plan, entry: int) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """What is to be scored, and what came of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from judgelab.model.rubric import Rubric
 from judgelab.model.tables import Items
+from judgelab.runner.ledger import Ledger
 from judgelab.workflows.live_judge import LiveJudge
 
 
@@ -18,7 +19,8 @@ class Job:
     rubric: Rubric
     concurrency: int
     """Calls in flight for each endpoint."""
-    budget_usd: float | None = None
+    ledger: Ledger = field(default_factory=lambda: Ledger(None))
+    variant: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +32,7 @@ class Calls:
     failed: int
     """Judgments that are neither ok nor pending."""
     cost_usd: float | None
-    """What this run spent. None if the cost of any reply that it received is unknown."""
+    """What the ledger has spent. None if the cost of any reply that it received is unknown."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,6 +37,11 @@ class Plan:
     def missing_of(self, entry: int) -> pl.DataFrame:
         return self.missing.filter(pl.col("entry") == entry)
 
+    def after(self, keys: pl.Series) -> "Plan":
+        """As it will be once these keys have replies."""
+        position = pl.when(pl.col("reply_key").is_in(keys.implode())).then(0).otherwise("position")
+        return Plan(self.asks.with_columns(position=position), self.unprepared)
+
     def located(self, store: Store) -> "Plan":
         """The same plan, with what the store holds now."""
         found = locate_replies(store, self.asks["reply_key"])

@@ -26,7 +26,7 @@ def score(job: Job, store: Store, observer: Observer) -> Scored:
 
 
 async def _score_in_rounds(job: Job, store: Store, observer: Observer) -> Scored:
-    judges = [Tasks(live, job.items, job.rubric) for live in job.judges]
+    judges = [Tasks(live, job) for live in job.judges]
     notices = Notices(observer)
     planner = Planner(judges, store, observer, notices)
     reading = Reading(judges, store, observer, notices)

@@ -11,9 +11,10 @@ import polars as pl
 from judgelab.model.calls import Order, Request, Task
 from judgelab.model.hashing import hash_json
 from judgelab.model.rubric import Criterion, Rubric
-from judgelab.model.tables import JUDGMENTS, Items
+from judgelab.model.tables import JUDGMENTS
 from judgelab.sdk import CallOptions, JudgeType
 from judgelab.workflows.live_judge import LiveJudge
+from judgelab.workflows.scoring.job import Job
 
 _ITEMS_AT_A_TIME = 500
 
@@ -43,10 +44,10 @@ class Slot:
 class Tasks:
     """Task `n` is slot `n % len(slots)` of the item in row `n // len(slots)`."""
 
-    def __init__(self, live: LiveJudge, items: Items, rubric: Rubric) -> None:
+    def __init__(self, live: LiveJudge, job: Job) -> None:
         self.live = live
-        self._items = items
-        self._slots = list(_slots(rubric, live.options))
+        self._items, self._variant = job.items, job.variant
+        self._slots = list(_slots(job.rubric, live.options))
 
     def __len__(self) -> int:
         return self._items.frame.height * len(self._slots)
@@ -93,13 +94,15 @@ class Tasks:
                 fields[name] = json.loads(fields[name])
         if slot.order == "ba" and (sides := slot.criteria[0].sides):
             fields[sides[0]], fields[sides[1]] = fields[sides[1]], fields[sides[0]]
-        return Task(
+        task = Task(
             item_id=item_id,
             fields=fields,
             criteria=slot.criteria,
             order=slot.order,
             repeat=slot.repeat,
+            variant=self._variant,
         )
+        return self.live.with_examples(task) if self.live.with_examples else task
 
 
 def _slots(rubric: Rubric, options: CallOptions) -> Iterator[Slot]:

@@ -1,0 +1,174 @@
+"""The tables `recalibration`, `maps` and `learning_curve`, and the recipes to save."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+
+from judgelab.analysis.bench import Bench
+from judgelab.analysis.evidence import Evidence
+from judgelab.analysis.merit import merit
+from judgelab.analysis.recalibration.contest import Contest, Side, constants_for
+from judgelab.analysis.recalibration.held_out import HeldOut
+from judgelab.analysis.recalibration.learner import AUTO, FEWEST_UNITS, FOLDS, Learner
+from judgelab.analysis.recalibration.sentences import finding
+from judgelab.analysis.usage import Usage
+from judgelab.model.result import Row
+from judgelab.stats.arrays import Ints
+from judgelab.stats.map_methods import UNCHANGED
+from judgelab.stats.metric import Metric
+from judgelab.stats.recipe import Recipe, Signal
+from judgelab.stats.signals import signal_of
+
+_LABELS = (50, 100, 200)
+_DRAWS = 5
+_TABLES = ("recalibration", "maps", "learning_curve")
+
+
+@dataclass
+class Recalibration:
+    tables: dict[str, list[Row]] = field(default_factory=lambda: {name: [] for name in _TABLES})
+    recipes: dict[str, dict[str, Recipe]] = field(default_factory=dict)
+    """By judge and criterion, fitted on all the labels."""
+    notes: list[str] = field(default_factory=list)
+
+
+def recalibrate(
+    evidence: Evidence, method: str, progress: Callable[[int, int], None]
+) -> Recalibration:
+    """`method` is what to save, where it applies."""
+    found, panel = Recalibration(), "panel"
+    while panel in evidence.judges:
+        panel = f"({panel})"
+    for done, bench in enumerate(evidence.benches(), start=1):
+        criterion = _Criterion(evidence, bench, method, found)
+        members = criterion.add_judges()
+        if len(members) > 1:
+            criterion.add_panel(panel, members)
+        progress(done, len(evidence.rubric.criteria))
+    return found
+
+
+class _Criterion:
+    def __init__(self, evidence: Evidence, bench: Bench, method: str, found: Recalibration) -> None:
+        self._bench, self._method, self._found = bench, method, found
+        self._name, self._constants = bench.criterion.name, constants_for(bench)
+        rows = {judge: evidence.judgments_of(judge, self._name) for judge in bench.answers}
+        self._signals = {j: signal_of(rows[j], bench.criterion, bench.design.ids) for j in rows}
+        self._costs = {judge: Usage.of(rows[judge]).cost_per_1000_usd for judge in rows}
+        self._alone: dict[str, tuple[Row, HeldOut]] = {}
+
+    def add_judges(self) -> dict[str, Signal]:
+        """Gives those that scored most labelled items, and so can sit on a panel."""
+        members = {}
+        for judge, signal in self._signals.items():
+            learner = Learner(self._bench, {judge: signal})
+            if self._can_learn(judge, learner):
+                self._alone[judge] = self._add(judge, learner, raw=judge)
+                if 2 * len(learner.items) > self._bench.humans.labelled.sum():
+                    members[judge] = signal
+        return members
+
+    def add_panel(self, name: str, members: Mapping[str, Signal]) -> None:
+        learner = Learner(self._bench, members)
+        if not self._can_learn(name, learner):
+            return
+
+        def best(by: str) -> str:
+            values = {judge: self._alone[judge][0][by] for judge in members}
+            return max(
+                members,
+                key=lambda j: -np.inf if values[j] is None else merit(learner.metric, values[j]),
+            )
+
+        self._add(name, learner, raw=best("raw"), rival=best("mapped"))
+
+    def _can_learn(self, name: str, learner: Learner) -> bool:
+        if learner.units < FEWEST_UNITS:
+            self._found.notes.append(
+                f"{name} has too few labelled items or clusters to recalibrate {self._name}."
+            )
+        return learner.units >= FEWEST_UNITS
+
+    def _add(
+        self, name: str, learner: Learner, raw: str, rival: str | None = None
+    ) -> tuple[Row, HeldOut]:
+        """`rival` is the judge that a panel must beat, at its best, to be worth its cost."""
+        about = {"judge": name, "criterion": self._name, "raw_judge": raw}
+        wanted = self._method if self._method in learner.methods else AUTO
+        methods = [*(each for each in learner.methods if each != UNCHANGED), AUTO]
+        tried = {method: self._try(about, learner, method) for method in methods}
+        recipe, held_out = tried[wanted]
+        row = {**about, "method": recipe.method, **self._outcome(learner, held_out, raw)}
+        row["helps"] &= recipe.method != UNCHANGED
+        if not (row["helps"] or rival or wanted != AUTO):
+            recipe = learner.fit(UNCHANGED, learner.items)
+        row |= {"saved": recipe.method, "members": list(recipe.weights), **self._cost(recipe)}
+        lead = None
+        if rival:
+            lead = self._contest(learner.metric, self._alone[rival][1].answers_for, held_out).gain()
+        row["finding"] = finding(row, learner, rival, lead)
+        self._found.tables["maps"].append(row)
+        self._found.tables["learning_curve"] += _learning_curve(name, learner, recipe.method)
+        self._found.recipes.setdefault(name, {})[self._name] = recipe
+        return row, held_out
+
+    def _try(self, about: Row, learner: Learner, method: str) -> tuple[Recipe, HeldOut]:
+        recipe, held_out = (
+            learner.fit(method, learner.items),
+            learner.held_out(method, learner.items),
+        )
+        for metric in self._bench.plan.reported:
+            figures = self._contest(metric, self._raw(about["raw_judge"]), held_out).row()
+            row = {**about, "method": method, **figures, **self._cost(recipe)}
+            self._found.tables["recalibration"].append(row)
+        return recipe, held_out
+
+    def _outcome(self, learner: Learner, held_out: HeldOut, raw: str) -> Row:
+        contest = self._contest(learner.metric, self._raw(raw), held_out)
+        row, gain, skilled = contest.row(), contest.gain(), contest.beats_a_constant()
+        is_enough = row["n"] >= self._bench.settings.min_items
+        return {
+            **row,
+            "gain": gain and gain.value,
+            "low": gain and gain.low,
+            "high": gain and gain.high,
+            "beats_constant": skilled,
+            "helps": is_enough and skilled and gain is not None and gain.low > 0,
+        }
+
+    def _raw(self, judge: str) -> Side:
+        return lambda _: self._bench.answers[judge]
+
+    def _contest(self, metric: Metric, raw: Side, held_out: HeldOut) -> Contest:
+        return Contest(self._bench, metric, raw, held_out.answers_for, self._constants)
+
+    def _cost(self, recipe: Recipe) -> Row:
+        costs = [self._costs[judge] for judge in recipe.weights]
+        total = None if None in costs else round(sum(cost or 0.0 for cost in costs), 9)
+        return {"cost_per_1000_usd": total}
+
+
+def _learning_curve(judge: str, learner: Learner, method: str) -> Iterator[Row]:
+    """The saved method, fitted in each fold on so many random items, and averaged over draws."""
+    random = np.random.default_rng(learner.bench.settings.seed)
+    most = len(learner.items) * (FOLDS - 1) / FOLDS if method != UNCHANGED else 0
+    for labels in (each for each in _LABELS if each <= most):
+
+        def thinned(items: Ints, labels: int = labels) -> Ints:
+            return np.sort(random.permutation(items)[:labels])
+
+        draws = (
+            learner.value(learner.held_out(method, learner.items, thinned)) for _ in range(_DRAWS)
+        )
+        values = [value for value in draws if value is not None]
+        mapped = fmean(values) if values else None
+        about = {"judge": judge, "criterion": learner.bench.criterion.name}
+        yield {
+            **about,
+            "method": method,
+            "metric": learner.metric.name,
+            "labels": labels,
+            "mapped": mapped,
+        }

@@ -1,0 +1,90 @@
+"""How one criterion's score is made from one judge's, or from several judges'."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, model_validator
+
+from judgelab.model.options import Options
+from judgelab.model.rubric import Criterion
+from judgelab.stats.arrays import Floats, Ints
+
+_DIGITS = 9  # so that a sum's order settles no tie
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A judge's valid judgments of each item, averaged. NaN where it has none."""
+
+    number: Floats
+    """Items by one: the expected score, or on a yes-or-no scale the probability of yes."""
+    shares: Floats
+    """Items by levels."""
+
+    def of(self, items: Ints) -> "Signal":
+        return Signal(self.number[items], self.shares[items])
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """NaN where there is no verdict."""
+
+    value: Floats
+    """The score, as in `Criterion.values`."""
+    expected: Floats
+    """NaN where the recipe gives none. On a yes-or-no scale, the probability of yes."""
+
+
+class Recipe(Options):
+    """A released format: saved maps hold these."""
+
+    method: str
+    weights: dict[str, NonNegativeFloat] = Field(min_length=1)
+    """By judge. The signal is `base`, plus each weight times the judge's value less its centre."""
+    centres: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    base: tuple[float, ...] = (0.0,)
+    by_level: bool = False
+    """Whether each level has a signal, and the highest wins. Of equals, the first in `scores`."""
+    scores: tuple[str, ...] = ()
+    cuts: tuple[float, ...] = ()
+    """A signal above the first cut gets the second score, and so on."""
+    curve: tuple[tuple[float, float], ...] = ()
+    """Pairs of a signal and its expected score, joined by straight lines and level beyond."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not (self.scores or self.curve):
+            raise ValueError("gives neither scores nor a curve. Fit the map again.")
+        if self.scores and not self.by_level and len(self.scores) != len(self.cuts) + 1:
+            raise ValueError("needs one cut between each two scores. Correct the lists.")
+        if any(list(each) != sorted(each) for each in (self.cuts, self.curve)):
+            raise ValueError("cuts and curve must rise. Sort them.")
+        return self
+
+    def signal(self, values: Mapping[str, Floats]) -> Floats:
+        """Judges that failed drop out. Those that remain must have over half of the weight."""
+        weights = np.array(list(self.weights.values()))
+        centred = np.stack([values[j] - self.centres.get(j, (0.0,)) for j in self.weights], axis=2)
+        votes = weights if weights.any() else np.ones(len(weights))
+        present = np.isfinite(centred[:, 0]) @ votes / votes.sum()
+        present[present.round(_DIGITS) <= 0.5] = np.nan
+        signal: Floats = self.base + np.nan_to_num(centred) @ weights / present[:, None]
+        return signal.round(_DIGITS)
+
+    def apply(self, signals: Mapping[str, Signal], criterion: Criterion) -> Prediction:
+        values = np.array([criterion.value_of(score) for score in self.scores])
+        if self.by_level:
+            signal = self.signal({judge: signals[judge].shares for judge in self.weights})
+            chosen = signal[:, [criterion.levels.index(each) for each in self.scores]].argmax(
+                axis=1
+            )
+        if self.curve or not self.by_level:
+            signal = self.signal({judge: signals[judge].number for judge in self.weights})
+        if not self.by_level:
+            chosen = np.searchsorted(self.cuts, signal[:, 0])
+        blank = signal[:, 0] * 0
+        expected = np.interp(signal[:, 0], *np.array(self.curve).T) if self.curve else np.nan
+        expected = np.round(expected + blank, 6)
+        return Prediction(values[chosen] + blank if self.scores else expected, expected)

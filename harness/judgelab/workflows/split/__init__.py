@@ -1,0 +1,1 @@
+"""A study's development and test sides."""

@@ -1,0 +1,145 @@
+"""A saved map or panel as a judge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from pydantic import Field, ValidationError
+
+from judgelab.sdk import (
+    Criterion,
+    DerivedJudge,
+    InputError,
+    JudgeContext,
+    JudgeOptions,
+    JudgeType,
+    SavedMap,
+    Status,
+    quoted,
+    suggest,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class MappedOptions(JudgeOptions):
+    file: str
+    judges: dict[str, str] = Field(default_factory=dict)
+    """This study's name for a judge, by its name in the file."""
+
+
+class MappedJudge(DerivedJudge):
+    def __init__(self, options: MappedOptions, context: JudgeContext) -> None:
+        self._saved, self._file = _read(options.file, context), options.file
+        self._rubric = context.rubric.criteria
+        self._fitted = {n: each for n, each in self._saved.criteria.items() if n in self._rubric}
+        if not self._fitted:
+            raise InputError(
+                f"{self._file}: is for {', '.join(self._saved.criteria)}, which this rubric lacks. "
+                "Fit a map for it with `judgelab recalibrate`."
+            )
+        for name in self._fitted:
+            self._check_scale(self._rubric[name])
+        members = [judge for each in self._fitted.values() for judge in each.weights]
+        for name in (name for name in options.judges if name not in members):
+            raise InputError(
+                f"judges: {self._file} has no {quoted(name)}. {suggest(name, members)}"
+            )
+        self._names = {judge: options.judges.get(judge, judge) for judge in members}
+        self.sources = list(self._names.values())
+
+    def derive(self, judgments: pl.DataFrame) -> pl.DataFrame:
+        import polars as pl
+
+        names = pl.DataFrame({"judge": self.sources, "member": list(self._names)})
+        judgments = judgments.with_columns(pl.col("judge").cast(pl.String)).join(names, "judge")
+        parts = []
+        for name, fitted in self._fitted.items():
+            rows = judgments.filter(pl.col("member").is_in(list(fitted.weights)), criterion=name)
+            items = _by_item(rows)
+            verdicts = fitted.verdicts(
+                rows.with_columns(judge="member"), self._rubric[name], items["item_id"]
+            )
+            parts.append(
+                _with_failures(items.join(verdicts, "item_id")).with_columns(criterion=pl.lit(name))
+            )
+        return pl.concat(parts, how="diagonal")
+
+    def cautions(
+        self, items: pl.DataFrame, fingerprints: Mapping[str, Mapping[str, str]]
+    ) -> list[str]:
+        found = list(dict.fromkeys(self._changes(fingerprints)))
+        if seen := self._saved.fitted_on.among(items):
+            found.append(
+                f"it was fitted on about {seen:,} of these {items.height:,} items, so its figures "
+                "flatter it. Trust the held-out ones of `recalibrate`, or score it on new items."
+            )
+        return found
+
+    def _changes(self, fingerprints: Mapping[str, Mapping[str, str]]) -> Iterator[str]:
+        for name, criterion in self._rubric.items():
+            if not (fitted := self._fitted.get(name)):
+                yield f"{self._file} has no map for {name}, so it gives no score there."
+            elif fitted.wording != fitted.wording_of(criterion):
+                yield f"the rubric's wording of {name} has changed since the fit. Fit it again."
+            else:
+                for member, then in fitted.fingerprints.items():
+                    if fingerprints.get(judge := self._names[member], {}).get(name, then) != then:
+                        yield f"{judge} is not the model, prompt or settings of the fit."
+
+    def _check_scale(self, criterion: Criterion) -> None:
+        fitted = self._fitted[criterion.name]
+        if fitted.scale != fitted.scale_of(criterion) or set(fitted.scores) - set(criterion.levels):
+            raise InputError(
+                f"{self._file}: is for another scale of {criterion.name} "
+                f"({', '.join(fitted.scale)}). Fit it again with `judgelab recalibrate`."
+            )
+
+
+def _read(file: str, context: JudgeContext) -> SavedMap:
+    try:
+        return SavedMap.model_validate_json((context.folder / file).read_bytes())
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read ({error.strerror}). Check the path.") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+        raise InputError(
+            f"{file}: is not a map that this version can read ({fault}). "
+            "Name a file that `judgelab recalibrate` wrote."
+        ) from error
+
+
+def _by_item(rows: pl.DataFrame) -> pl.DataFrame:
+    """What an item's judgments cost together, and the failure to pass on if they are too few."""
+    import polars as pl
+
+    cost, failures = pl.col("cost_usd"), pl.col("status").filter(pl.col("score").is_null())
+    is_priced = cost.is_not_null().any() & (cost.is_not_null() | pl.col("score").is_null()).all()
+    return (
+        rows.group_by("item_id")
+        .agg(
+            cost_usd=pl.when(is_priced).then(cost.sum()),
+            latency_s=pl.col("latency_s").max(),
+            status=failures.max().cast(pl.String),
+            reasoning=pl.when(pl.len() == 1).then(pl.col("reasoning").first()),
+        )
+        .sort("item_id")
+    )
+
+
+def _with_failures(rows: pl.DataFrame) -> pl.DataFrame:
+    import polars as pl
+
+    failure = pl.col("status").fill_null(Status.PENDING.value)
+    return rows.with_columns(status=pl.when(pl.col("score").is_null()).then(failure))
+
+
+JUDGE_TYPE = JudgeType(
+    name="mapped",
+    summary="A score map or a panel that `judgelab recalibrate` saved.",
+    options=MappedOptions,
+    load=MappedJudge,
+)
