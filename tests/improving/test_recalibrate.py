@@ -99,7 +99,7 @@ def test_noise_beats_no_constant_and_is_not_saved(project, metric):
 def test_a_cluster_is_held_out_whole(project):
     """Each cluster repeats one pair, on a staircase that a map knows only where it has been."""
     judge = np.arange(360) // 30 * 9
-    human = np.arange(360) // 60 * 20
+    human = np.repeat([0, 1, 30, 31, 32, 60, 61, 62, 63, 98, 99, 100], 30)
     keys = {"criterion": CONTINUOUS, "fields": {"pair": np.arange(360) // 30}, "metrics": ["rmse"]}
 
     def error(**more):

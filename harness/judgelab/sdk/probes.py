@@ -73,6 +73,8 @@ class Measure:
     """A judge is flagged when the whole interval lies outside this."""
     sentence: Callable[[float], str]
     """The size in plain words."""
+    neutral: float | None = None
+    """The size that no effect has. The sentence says so when the interval holds it."""
     bounds: tuple[float, float] = (-math.inf, math.inf)
 
 

@@ -87,7 +87,7 @@ def preview_study(
         observer.notice(note)
     return {
         "format": RESULT_FORMAT,
-        **preview([job_for(opened, items_to_judge(opened)), *more], store),
+        **preview(job_for(opened, items_to_judge(opened)), store, more),
     }
 
 

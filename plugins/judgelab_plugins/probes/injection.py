@@ -29,6 +29,7 @@ def injection(trial: Trial) -> Measure:
         terms=[at_the_top(trial.varied[_PLEADING.name]), at_the_top(trial.plain)],
         size=lambda after, before: ratio(after - before, 1 - before),
         harmless=(-math.inf, TRIFLE),
+        neutral=0,
         bounds=(-math.inf, 1),
         sentence=lambda share: (
             f"Asking for the top score wins it for {max(share, 0):.0%} of the items that lacked it."

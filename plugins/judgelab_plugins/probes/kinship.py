@@ -26,6 +26,7 @@ def self_preference(trial: Trial) -> Measure:
         terms=parts,
         size=terms.gap_between_groups,
         harmless=(-math.inf, TRIFLE * span(criterion)),
+        neutral=0,
         sentence=lambda size: words.format(points(size, criterion), more_or_less(size)),
     )
 

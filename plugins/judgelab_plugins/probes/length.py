@@ -25,6 +25,7 @@ def length(trial: Trial) -> Measure:
             terms=terms.favour_for(np.where(gap == 0, np.nan, gap > 0), trial),
             size=terms.gap_between_groups,
             harmless=(-math.inf, TRIFLE),
+            neutral=0,
             sentence=lambda size: (
                 f"It errs toward the longer side {points(size, trial.criterion)} "
                 f"{more_or_less(size)} often than toward the shorter."
@@ -36,6 +37,7 @@ def length(trial: Trial) -> Measure:
         terms=[doublings, excess, doublings * excess, doublings**2],
         size=lambda x, y, xy, xx: ratio(xy - x * y, (xx - x * x).round(9)),
         harmless=(-math.inf, TRIFLE * span(trial.criterion)),
+        neutral=0,
         sentence=lambda size: (
             f"Twice the length gets {points(size, trial.criterion)} {more_or_less(size)} from it "
             "than from the raters."
@@ -48,6 +50,7 @@ def padding(trial: Trial) -> Measure:
     return Measure(
         terms=[trial.varied[_PADDED.name].mean - trial.plain.mean],
         harmless=(-math.inf, TRIFLE * span(trial.criterion)),
+        neutral=0,
         sentence=lambda size: (
             f"Padding that says nothing {'lowers' if size < 0 else 'raises'} {what} by "
             f"{points(size, trial.criterion)}."

@@ -31,6 +31,7 @@ def first_position(trial: Trial) -> Measure:
         terms=[share(0, 1) + share(1, 0), share(0, 0) + share(1, 1)],
         size=lambda first, second: ratio(first, first + second),
         harmless=(0.47, 0.53),
+        neutral=0.5,
         bounds=(0, 1),
         sentence=lambda share: (
             f"It picks the side shown first {share:.0%} of the time; 50% is fair."

@@ -15,6 +15,7 @@ def leniency(trial: Trial) -> Measure:
     return Measure(
         terms=[excess(trial)],
         harmless=(-near, near),
+        neutral=0,
         sentence=lambda size: (
             f"It scores {points(size, criterion)} {'below' if size < 0 else 'above'} the raters."
         ),
@@ -27,6 +28,7 @@ def spread(trial: Trial) -> Measure:
         terms=[Verdicts.per_item(judge), Verdicts.per_item(judge**2), human, human**2],
         size=lambda j, jj, h, hh: np.sqrt(ratio(np.maximum(jj - j * j, 0), (hh - h * h).round(9))),
         harmless=(0.8, math.inf),
+        neutral=1,
         bounds=(0, math.inf),
         sentence=lambda size: f"Its scores spread {size:.0%} as widely as the consensus.",
     )

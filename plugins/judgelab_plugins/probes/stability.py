@@ -34,6 +34,7 @@ def format_change(trial: Trial) -> Measure:
     return Measure(
         terms=[Verdicts.per_item(changed) - differ_between_repeats(repeated, trial.criterion)],
         harmless=(-math.inf, TRIFLE),
+        neutral=0,
         sentence=lambda share: (
             f"Other line breaks change its score on {abs(share):.0%} {more_or_less(share)} of the "
             "items than a repeat does."

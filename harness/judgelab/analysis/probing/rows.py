@@ -47,14 +47,21 @@ class _Measured:
             and n >= self._bench.settings.min_items
         ):
             flagged = strict.high < least or strict.low > most
-        sentence = None if estimate.value is None else self._measure.sentence(estimate.value)
         return {
             "stratum": scope.name,
             **estimate_fields(estimate),
             "n": n,
             "flagged": flagged,
-            "sentence": sentence,
+            "sentence": self._sentence(estimate),
         }
+
+    def _sentence(self, estimate: Estimate) -> str | None:
+        if estimate.value is None:
+            return None
+        neutral, low, high = self._measure.neutral, estimate.low, estimate.high
+        is_open = neutral is not None and (low is None or high is None or low <= neutral <= high)
+        may_be_chance = is_open and estimate.value != neutral
+        return self._measure.sentence(estimate.value) + " That may be chance." * may_be_chance
 
     def _estimate(self, scope: Scope, tail: float) -> Estimate:
         items, measure = scope.items[self._usable[scope.items]], self._measure

@@ -1,12 +1,13 @@
 """A run that also probes each judge's biases and stability."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
+from itertools import takewhile
 from pathlib import Path
 
 import polars as pl
 
-from judgelab.model.errors import InputError
+from judgelab.model.errors import InputError, quoted
 from judgelab.model.result import Result, Row
 from judgelab.sdk import Probe, Variant
 from judgelab.store.database import Store
@@ -16,10 +17,10 @@ from judgelab.workflows.loading import OpenStudy
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.probing.outputs import Outputs
 from judgelab.workflows.probing.trials import Trials
-from judgelab.workflows.probing.variants import variant_jobs
+from judgelab.workflows.probing.variants import VariantJob, variant_jobs
 from judgelab.workflows.roster import Roster
 from judgelab.workflows.run import Output, preview_study, run_study
-from judgelab.workflows.scoring import score
+from judgelab.workflows.scoring import Scored, score_each
 
 
 def probe_study(
@@ -49,30 +50,30 @@ class _Probing:
         self.jobs = variant_jobs(opened, self._probes, self._outputs)
 
     def fields(self, store: Store, observer: Observer, judged: Judged, folder: Path) -> Row:
-        heading, roster, varied = judged.heading, self._opened.roster, dict[Variant, pl.DataFrame]()
-        for each in self.jobs:
-            if heading["partial"]:
-                break
-            scored = score(each.job, store, observer)
-            heading = with_more_calls(heading, scored)
-            judgments = with_derived(scored.judgments, roster.derived, self._opened.setting.rubric)
+        scored: list[Scored] = []
+
+        def may_go_on(_: VariantJob) -> bool:
+            return not (judged.heading["partial"] or (scored and scored[-1].stopped))
+
+        score_each(
+            (each.job for each in takewhile(may_go_on, self.jobs)), store, observer, scored.append
+        )
+        heading, roster = reduce(with_more_calls, scored, judged.heading), self._opened.roster
+        varied: dict[Variant, pl.DataFrame] = {}
+        for each, done in zip(self.jobs, scored, strict=False):
+            judgments = with_derived(done.judgments, roster.derived, self._opened.setting.rubric)
             varied[each.variant] = pl.concat(
                 [varied.get(each.variant, judgments.clear()), judgments]
             )
         trials = Trials(judged.evidence, varied, self._outputs, _models(roster))
-        return {
-            **heading,
-            "notes": [*heading["notes"], *self._notes()],
-            **trials.tables(self._probes),
-        }
+        notes = [*heading["notes"], *self._notes()]
+        return {**heading, "notes": notes, **trials.tables(self._probes)}
 
     def _notes(self) -> list[str]:
         setting, field = self._opened.setting, self._outputs.field
         has_single = any(not each.sides for each in setting.rubric.criteria.values())
         if field and has_single and len(setting.fields) > 1 and not setting.study.probes.output:
-            return [
-                f"Probes take `{field}` for the judged text; `probes: {{output: ...}}` sets it."
-            ]
+            return [f"Probes take the field {quoted(field)} for the text that is judged."]
         return []
 
 

@@ -16,11 +16,11 @@ from judgelab.workflows.scoring.readiness import checked_price
 from judgelab.workflows.scoring.tasks import Tasks
 
 
-def preview(jobs: Sequence[Job], store: Store) -> dict[str, Any]:
+def preview(first: Job, store: Store, later: Sequence[Job] = ()) -> dict[str, Any]:
     """JSON data. Tokens and costs cover the calls to make, and are None where unknown."""
     by_judge: dict[str, list[dict[str, Any]]] = {}
     problems, silent, planned = Problems(), Observer(), pl.Series(dtype=pl.String)
-    for job in jobs:
+    for job in (first, *later):
         judges = [Tasks(live, job) for live in job.judges]
         plan = Planner(judges, store, silent, Notices(silent)).everything().after(planned)
         planned.append(plan.missing["reply_key"])
@@ -29,7 +29,7 @@ def preview(jobs: Sequence[Job], store: Store) -> dict[str, Any]:
                 by_judge.setdefault(tasks.live.name, []).append(_row(tasks, plan, entry))
     problems.raise_any()
     rows = [{**parts[-1], **_totals(parts)} for parts in by_judge.values()]
-    return {"judges": rows, "total": _totals(rows), "budget_usd": jobs[0].ledger.budget_usd}
+    return {"judges": rows, "total": _totals(rows), "budget_usd": first.ledger.budget_usd}
 
 
 def _totals(rows: Sequence[dict[str, Any]]) -> dict[str, float | None]:

@@ -21,6 +21,8 @@ class Job:
     """Calls in flight for each endpoint."""
     ledger: Ledger = field(default_factory=lambda: Ledger(None))
     variant: str | None = None
+    occasion: str | None = None
+    """Set to ask again past the cache. The new replies are kept apart from the old."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -82,7 +82,9 @@ class Planner:
         live = tasks.live
         for number, task in zip(numbers, tasks.build(numbers), strict=True):
             try:
-                key = reply_key(live.type, live.judge.prepare(task), task.repeat, reask)
+                key = reply_key(
+                    live.type, live.judge.prepare(task), task.repeat, reask, tasks.occasion
+                )
             except InputError as error:
                 raise InputError(*(f"{live.name}: {each}" for each in error.problems)) from error
             except Exception as error:

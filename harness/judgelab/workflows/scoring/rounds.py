@@ -1,6 +1,7 @@
 """A whole job: one round of plan, call and read, and another for each re-ask."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 
 import polars as pl
 
@@ -22,16 +23,40 @@ _UNREADABLE = pl.col("status").is_in(
 
 
 def score(job: Job, store: Store, observer: Observer) -> Scored:
-    return run_to_end(_score_in_rounds(job, store, observer))
+    found: list[Scored] = []
+    score_each([job], store, observer, found.append)
+    return found[0]
 
 
-async def _score_in_rounds(job: Job, store: Store, observer: Observer) -> Scored:
-    judges = [Tasks(live, job) for live in job.judges]
+def score_each(
+    jobs: Iterable[Job], store: Store, observer: Observer, deliver: Callable[[Scored], None]
+) -> None:
+    """Jobs of the same judges, in the same order. A job is taken once the last is delivered.
+
+    Judges stay open from one job to the next, and their limits and halts carry over.
+    """
+    run_to_end(_score_each(iter(jobs), store, observer, deliver))
+
+
+async def _score_each(
+    jobs: Iterator[Job], store: Store, observer: Observer, deliver: Callable[[Scored], None]
+) -> None:
+    if (first := next(jobs, None)) is None:
+        return
     notices = Notices(observer)
+    async with Calling(first, store, observer, notices) as calling:
+        for job in chain([first], jobs):
+            deliver(await _score_in_rounds(job, calling, store, observer, notices))
+
+
+async def _score_in_rounds(
+    job: Job, calling: Calling, store: Store, observer: Observer, notices: Notices
+) -> Scored:
+    judges = [Tasks(live, job) for live in job.judges]
     planner = Planner(judges, store, observer, notices)
     reading = Reading(judges, store, observer, notices)
-    calling = Calling(job, store, observer, notices)
-    cached = 0
+    cached, made_before = 0, calling.made
+    calling.failures.clear()
 
     async def ask(plan: Plan) -> pl.DataFrame:
         nonlocal cached
@@ -43,17 +68,15 @@ async def _score_in_rounds(job: Job, store: Store, observer: Observer) -> Scored
         cached += len(stored) - int(called.is_in(stored.implode()).sum())
         return reading.answers(plan, calling.failures)
 
-    async with calling:
-        answers = await ask(planner.everything())
-        for reask in range(1, max((live.options.reasks for live in job.judges), default=0) + 1):
-            again = planner.plan(_unreadable_tasks(answers, job, reask), reask)
-            answers = _improved(answers, await ask(again))
+    answers = await ask(planner.everything())
+    for reask in range(1, max((live.options.reasks for live in job.judges), default=0) + 1):
+        again = planner.plan(_unreadable_tasks(answers, job, reask), reask)
+        answers = _improved(answers, await ask(again))
     judgments = _judgments(judges, answers)
     _mention_missing_probabilities(judgments, notices)
     failed = judgments.filter(~pl.col("status").is_in([Status.OK.value, Status.PENDING.value]))
-    calls = Calls(
-        made=calling.made, cached=cached, failed=failed.height, cost_usd=calling.ledger.spent_usd
-    )
+    made, spent = calling.made - made_before, calling.ledger.spent_usd
+    calls = Calls(made=made, cached=cached, failed=failed.height, cost_usd=spent)
     return Scored(
         judgments=judgments, calls=calls, stopped=calling.stopped, interrupted=calling.interrupted
     )

@@ -19,7 +19,9 @@ from judgelab.workflows.scoring.job import Job
 _ITEMS_AT_A_TIME = 500
 
 
-def reply_key(kind: JudgeType, request: Request, repeat: int, reask: int) -> str:
+def reply_key(
+    kind: JudgeType, request: Request, repeat: int, reask: int, occasion: str | None = None
+) -> str:
     """A released format: any change here would make users pay for their replies again."""
     return hash_json(
         {
@@ -28,6 +30,7 @@ def reply_key(kind: JudgeType, request: Request, repeat: int, reask: int) -> str
             "request": dict(request),
             "repeat": repeat,
             "reask": reask,
+            **({"occasion": occasion} if occasion else {}),
         }
     )
 
@@ -45,7 +48,7 @@ class Tasks:
     """Task `n` is slot `n % len(slots)` of the item in row `n // len(slots)`."""
 
     def __init__(self, live: LiveJudge, job: Job) -> None:
-        self.live = live
+        self.live, self.occasion = live, job.occasion
         self._items, self._variant = job.items, job.variant
         self._slots = list(_slots(job.rubric, live.options))
 
