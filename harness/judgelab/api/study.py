@@ -70,20 +70,33 @@ class Study:
         """The raters alone."""
         return Outcome(rater_agreement(self._origin(), self._store, self._observer))
 
-    def run(self, out: AnyPath | None = None, *, text: bool = True, test: bool = False) -> Run:
+    def run(
+        self,
+        out: AnyPath | None = None,
+        *,
+        text: bool = True,
+        test: bool = False,
+        scheduler: str | None = None,
+    ) -> Run:
         """Scores what is not cached, and writes its files to `out` or a new folder in `runs/`.
 
         `text=False` leaves the items' text, raters' notes and judges' reasoning out of the files.
         `test=True` opens the test side of the study's split, here and wherever it is offered.
+        `scheduler` is the address of a Dask scheduler, whose workers then make the calls.
         """
         store = self._store
-        opened, output = self._opened(store, test), _output(out, text)
+        opened, output = replace(self._opened(store, test), scheduler=scheduler), _output(out, text)
         return self._finished(*run_study(opened, output, store, self._observer))
 
     async def run_async(
-        self, out: AnyPath | None = None, *, text: bool = True, test: bool = False
+        self,
+        out: AnyPath | None = None,
+        *,
+        text: bool = True,
+        test: bool = False,
+        scheduler: str | None = None,
     ) -> Run:
-        return await awaited(partial(self.run, out, text=text, test=test))
+        return await awaited(partial(self.run, out, text=text, test=test, scheduler=scheduler))
 
     def compare(self, a: str, b: str, *, test: bool = False) -> Comparison:
         """The paired A/B test. No other judge is called."""

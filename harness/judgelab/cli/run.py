@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @shell.out_option
 @shell.dry_run_option
 @shell.test_option
+@shell.scheduler_option
 @shell.no_text_option
 @shell.detail_option
 @shell.json_option

@@ -70,6 +70,9 @@ dry_run_option = click.option(
 test_option = click.option(
     "--test", is_flag=True, help="Open the test side of the study's split. The store counts it."
 )
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Have this Dask scheduler's workers make the calls."
+)
 store_option = click.option(
     "--store",
     type=FILE,

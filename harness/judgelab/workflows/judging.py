@@ -42,6 +42,7 @@ def job_for(opened: OpenStudy, ids: pl.Series) -> Job:
         rubric=setting.rubric,
         concurrency=setting.study.concurrency,
         ledger=opened.ledger,
+        scheduler=opened.scheduler,
     )
 
 

@@ -38,6 +38,8 @@ class OpenStudy:
     """One budget serves all the jobs of a command."""
     side: str | None = None
     """Of the split, once the study is narrowed to one."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers make the calls."""
 
 
 def open_study(source: Path | Origin, store: Store, observer: Observer) -> OpenStudy:

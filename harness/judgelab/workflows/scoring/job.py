@@ -23,6 +23,8 @@ class Job:
     variant: str | None = None
     occasion: str | None = None
     """Set to ask again past the cache. The new replies are kept apart from the old."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers make the calls."""
 
 
 @dataclass(frozen=True, kw_only=True)
