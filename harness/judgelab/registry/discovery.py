@@ -27,6 +27,9 @@ from judgelab.sdk import (
 )
 from judgelab.sdk import hooks as specs
 
+PROGRAM = "the program"
+"""The origin of a component that no plugin offers."""
+
 
 class Registry:
     """Everything that the installed plugins and a study's local plugin files offer."""
@@ -71,7 +74,7 @@ class Registry:
                 f"The {catalog.kind} {quoted(component.name)} has the name of one from "
                 f"{catalog.origins[component.name]}. Rename it."
             )
-        catalog.add(component, "the program")
+        catalog.add(component, PROGRAM)
 
     def _admit(self, plugin: str, origin: str, load: Callable[[], object]) -> None:
         try:

@@ -1,13 +1,13 @@
 """One judge's calls, each from its first attempt to a reply or a failure."""
 
-import asyncio
-import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from judgelab.model.calls import CallError, Fault, Price, Reply, Request
 from judgelab.model.judgment import Status
+from judgelab.runner.attempt import Attempt, Lost, TimedOut
 from judgelab.runner.halt import Halt, Halted
 from judgelab.runner.lane import Lane
 from judgelab.runner.ledger import Ledger
@@ -16,6 +16,7 @@ from judgelab.runner.scrubbing import Scrubber
 from judgelab.sdk import CallingJudge, CallOptions
 
 _LONGEST_RETRY_AFTER_S = 300
+_MOST_WORKERS_LOST = 3
 _ESTIMATED = "a call's cost is unknown, so budget_usd goes by an estimate of its tokens."
 _UNPRICED = (
     "a call's cost is unknown, so budget_usd does not count it. "
@@ -35,6 +36,8 @@ class Failure:
 class Caller:
     name: str
     judge: CallingJudge
+    attempt: Attempt
+    """In this process or on a worker. The limits are kept here, and so hold for all workers."""
     options: CallOptions
     price: Price | None
     lane: Lane
@@ -43,7 +46,7 @@ class Caller:
 
     def __post_init__(self) -> None:
         self.halt = Halt()
-        self.scrubber = Scrubber(self.judge.endpoint.secrets if self.judge.endpoint else ())
+        self.scrubber = Scrubber.of(self.judge)
         self._is_free = self.price is not None and self.price.is_free
         self._failures_in_a_row = 0
         self._has_retried = False
@@ -74,6 +77,16 @@ class Caller:
             return await retry(again, error, self.options.attempts, self.halt.sleep)
 
     async def _attempt(self, request: Request) -> Reply:
+        for _ in range(_MOST_WORKERS_LOST):
+            with suppress(Lost):
+                return await self._within_limits(request)
+        raise CallError(
+            Fault.REJECTED,
+            f"{_MOST_WORKERS_LOST} workers were lost while they had this call. "
+            "See their logs: an item may be too much for their memory.",
+        )
+
+    async def _within_limits(self, request: Request) -> Reply:
         gate = self.lane.gate
         ticket = await gate.enter()
         try:
@@ -104,28 +117,15 @@ class Caller:
         if self.ledger.is_exhausted and not self._is_free:
             self.halt.set(self.ledger.describe_exhaustion())
         self.halt.check()
-        started = time.perf_counter()
-        raw = await self._within_deadline(request)
-        if not isinstance(raw, Reply):
-            raise TypeError(f"call() returned a {type(raw).__name__}, not a Reply")
-        stated = self.options.price
-        cost = stated.of(raw.input_tokens, raw.output_tokens) if stated else None
-        reply = self.scrubber.reply(raw, time.perf_counter() - started, cost)
+        try:
+            reply = await self.attempt(request)
+        except (TimedOut, Lost):
+            self._set_aside_for(request)
+            raise
         self.ledger.charge(reply.cost_usd)
         if reply.cost_usd is None and self.ledger.budget_usd is not None:
             self.notice(_ESTIMATED if self._set_aside_for(request) else _UNPRICED)
         return reply
-
-    async def _within_deadline(self, request: Request) -> Reply:
-        try:
-            async with asyncio.timeout(self.options.timeout_s) as deadline:
-                return await self.judge.call(request)
-        except TimeoutError as error:
-            self._set_aside_for(request)  # a provider may bill a reply that came too late
-            if not deadline.expired():
-                raise CallError(Fault.TRANSIENT, f"timed out. {error}") from error
-            late = f"no reply within {self.options.timeout_s:g} s. Raise timeout_s to wait longer."
-            raise CallError(Fault.TRANSIENT, late) from None
 
     def _set_aside_for(self, request: Request) -> bool:
         """Counts the likely cost of a request against the budget, if that can be known."""

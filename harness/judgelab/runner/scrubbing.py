@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 
 from judgelab.model.calls import CallError, Reply
+from judgelab.sdk import CallingJudge
 
 _BLANK = "[redacted]"
 _SHORTEST_SECRET = 8  # blanking a placeholder key such as "1" would change scores
@@ -31,14 +32,23 @@ def known_secrets(declared: Iterable[str]) -> list[str]:
     return _longest_first([*declared, *ambient])
 
 
+class Relayed(Exception):
+    """An error of another process, which has already been put into words."""
+
+
 class Scrubber:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._sent = _longest_first(secrets)
         self._known = known_secrets(self._sent)
 
+    @classmethod
+    def of(cls, judge: CallingJudge) -> "Scrubber":
+        return cls(judge.endpoint.secrets if judge.endpoint else ())
+
     def message(self, error: Exception) -> str:
         """An error on one short line, with no key and no terminal escape."""
-        text = str(error) if isinstance(error, CallError) else f"{type(error).__name__}: {error}"
+        is_worded = isinstance(error, CallError | Relayed)
+        text = str(error) if is_worded else f"{type(error).__name__}: {error}"
         text = _KEY_SHAPED.sub(_BLANK, _blanked(text, self._known))
         text = _CONTROL.sub(" ", encodable(text)).strip()
         if len(text) <= _LONGEST_MESSAGE:

@@ -2,12 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from judgelab.model.hashing import hash_json
-from judgelab.sdk import CallingJudge, CallOptions, Criterion, JudgeType, Task
+from judgelab.sdk import CallingJudge, CallOptions, Criterion, JudgeContext, JudgeType, Task
 
 _SHAPE_ITS_ANSWERS = {"repeats", "orders", "one_call", "combine", "examples"}
 _ONLY_OPERATE_IT = set(CallOptions.model_fields) - _SHAPE_ITS_ANSWERS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """What a judge was built from, so that another process can build it too."""
+
+    context: JudgeContext
+    is_from_plugin: bool
+    """Otherwise a program handed its type over, and no other process can look that up."""
+    plugin_files: tuple[Path, ...] = ()
+    """The study's own, if the type comes from one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +29,7 @@ class LiveJudge:
     options: CallOptions
     judge: CallingJudge
     with_examples: Callable[[Task], Task] | None = None
+    source: Source | None = None
 
     def fingerprint(self, criterion: Criterion, fields: Sequence[str]) -> str:
         """Changes with the model, the prompt's text or the parameters, and not with the name."""

@@ -16,6 +16,7 @@ from judgelab.ingest.sheets import FileSheet
 from judgelab.ingest.tidy import tidy
 from judgelab.model.errors import InputError, quoted, suggest
 from judgelab.model.rubric import Example, Rubric
+from judgelab.registry.discovery import PROGRAM
 from judgelab.sdk import (
     CallingJudge,
     CallOptions,
@@ -25,7 +26,7 @@ from judgelab.sdk import (
     RecordedJudge,
 )
 from judgelab.workflows.examples import Examples
-from judgelab.workflows.live_judge import LiveJudge
+from judgelab.workflows.live_judge import LiveJudge, Source
 from judgelab.workflows.setting import Setting
 from judgelab.workflows.tables import StudyTables
 from judgelab.workflows.truth import StudyTruth
@@ -95,7 +96,7 @@ def build_roster(
             elif isinstance(judge, DerivedJudge):
                 names, roster.derived[entry.name] = [entry.name], judge
             else:
-                names = _add_live(roster, judge, entry, setting)
+                names = _add_live(roster, judge, entry, setting, context)
             if taken := [name for name in names if name in roster.entries]:
                 raise InputError(
                     f"another judge is named {quoted(taken[0])}. Give each its own name."
@@ -135,7 +136,7 @@ def _load(entry: JudgeEntry, context: JudgeContext) -> CallingJudge | RecordedJu
 
 
 def _add_live(
-    roster: Roster, judge: CallingJudge, entry: JudgeEntry, setting: Setting
+    roster: Roster, judge: CallingJudge, entry: JudgeEntry, setting: Setting, context: JudgeContext
 ) -> list[str]:
     if not isinstance(entry.options, CallOptions):
         raise InputError(
@@ -149,12 +150,28 @@ def _add_live(
             )
         for name in setting.fields:
             find_field(name, setting.items)
-    live = LiveJudge(name=entry.name, type=entry.type, options=entry.options, judge=judge)
+    live = LiveJudge(
+        name=entry.name,
+        type=entry.type,
+        options=entry.options,
+        judge=judge,
+        source=_source(entry, setting, context),
+    )
     if entry.options.examples:
         _check_examples_are_shown(live, setting)
         live = replace(live, with_examples=Examples(setting, entry.options.examples).added_to)
     roster.live.append(live)
     return [entry.name]
+
+
+def _source(entry: JudgeEntry, setting: Setting, context: JudgeContext) -> Source:
+    origin = setting.registry.judges.origins[entry.type.name]
+    files = (setting.folder / name for name in setting.study.plugins)
+    return Source(
+        context=context,
+        is_from_plugin=origin != PROGRAM,
+        plugin_files=tuple(path for path in files if path.name == origin),
+    )
 
 
 def _check_examples_are_shown(live: LiveJudge, setting: Setting) -> None:

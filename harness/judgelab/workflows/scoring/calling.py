@@ -9,18 +9,18 @@ from functools import partial
 import polars as pl
 
 from judgelab.model.calls import Reply
-from judgelab.model.errors import Problems
 from judgelab.runner.caller import Caller, Failure
 from judgelab.runner.dispatch import Call, dispatch
 from judgelab.runner.lane import Lane
 from judgelab.sdk import CallOptions
 from judgelab.store.database import Store
 from judgelab.workflows.observer import Observer
+from judgelab.workflows.scoring.cluster import Cluster
 from judgelab.workflows.scoring.interrupts import on_interrupt
 from judgelab.workflows.scoring.job import Job
 from judgelab.workflows.scoring.notices import Notices
+from judgelab.workflows.scoring.place import Place, ThisProcess
 from judgelab.workflows.scoring.plan import Plan
-from judgelab.workflows.scoring.readiness import checked_price, require_price, starting
 from judgelab.workflows.scoring.tasks import Tasks
 from judgelab.workflows.scoring.writer import ReplyWriter
 
@@ -42,6 +42,8 @@ class Calling(AsyncExitStack):
         self._observer = observer
         self._notices = notices
         self._lanes = _lanes(job)
+        self._place = _place(job, observer, notices)
+        self.push_async_callback(self._place.close)
         self._callers: dict[int, Caller] = {}
         self._unmade: Counter[Caller] = Counter()
 
@@ -60,6 +62,7 @@ class Calling(AsyncExitStack):
         calls = {}
         for entry in entries:
             caller, missing = self._callers[entry], plan.missing_of(entry)
+            self._place.expect(entry, judges[entry].criteria.values())
             calls[caller] = _calls(judges[entry], missing)
             self._unmade[caller] += missing.height
         total = self.made + plan.missing.height
@@ -71,32 +74,19 @@ class Calling(AsyncExitStack):
                 await writer.flush()  # here, where one Ctrl-C too many cannot cut it short
 
     async def _open(self, entries: Sequence[int]) -> None:
-        # Every judge is checked before any is opened, and opened before any is called.
-        problems = Problems()
-        for entry in entries:
-            with problems.gathering(self._job.judges[entry].name):
-                self._callers[entry] = self._caller(entry)
-        problems.raise_any()
-        for entry in entries:
-            live = self._job.judges[entry]
-            with problems.gathering(live.name), starting(live):
-                await live.judge.open()
-                self.push_async_callback(_close, self._callers[entry])
-        problems.raise_any()
-
-    def _caller(self, entry: int) -> Caller:
-        live = self._job.judges[entry]
-        price = checked_price(live)
-        require_price(live, price, self.ledger.budget_usd)
-        return Caller(
-            name=live.name,
-            judge=live.judge,
-            options=live.options,
-            price=price,
-            lane=self._lanes[entry],
-            ledger=self.ledger,
-            notice=partial(self._notices.tell, live.name),
-        )
+        judges = {entry: self._job.judges[entry] for entry in entries}
+        ready = await self._place.open(judges) if judges else {}
+        for entry, live in judges.items():
+            self._callers[entry] = Caller(
+                name=live.name,
+                judge=live.judge,
+                attempt=ready[entry].attempt,
+                options=live.options,
+                price=ready[entry].price,
+                lane=self._lanes[entry],
+                ledger=self.ledger,
+                notice=partial(self._notices.tell, live.name),
+            )
 
     async def _deliver(
         self, writer: ReplyWriter, total: int, caller: Caller, key: str, outcome: Reply | Failure
@@ -136,11 +126,10 @@ class Calling(AsyncExitStack):
             caller.halt.set(reason)
 
 
-async def _close(caller: Caller) -> None:
-    try:
-        await caller.judge.close()
-    except Exception as error:
-        caller.notice(f"could not be closed: {caller.scrubber.message(error)}")
+def _place(job: Job, observer: Observer, notices: Notices) -> Place:
+    if job.scheduler is None:
+        return ThisProcess(job.ledger.budget_usd, notices.tell)
+    return Cluster(job.scheduler, job.ledger.budget_usd, observer.notice)
 
 
 def _lanes(job: Job) -> list[Lane]:

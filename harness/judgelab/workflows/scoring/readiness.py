@@ -17,8 +17,7 @@ def starting(live: LiveJudge) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        endpoint = live.judge.endpoint
-        message = Scrubber(endpoint.secrets if endpoint else ()).message(error)
+        message = Scrubber.of(live.judge).message(error)
         raise InputError(f"cannot start: {message}") from error
 
 

@@ -51,6 +51,8 @@ class Tasks:
         self.live, self.occasion = live, job.occasion
         self._items, self._variant = job.items, job.variant
         self._slots = list(_slots(job.rubric, live.options))
+        self.criteria = {id(each): each for each in job.rubric.criteria.values()}
+        """Those of the tasks built so far, by id. Few-shot examples make new ones."""
 
     def __len__(self) -> int:
         return self._items.frame.height * len(self._slots)
@@ -105,7 +107,10 @@ class Tasks:
             repeat=slot.repeat,
             variant=self._variant,
         )
-        return self.live.with_examples(task) if self.live.with_examples else task
+        if self.live.with_examples:
+            task = self.live.with_examples(task)
+            self.criteria.update((id(each), each) for each in task.criteria)
+        return task
 
 
 def _slots(rubric: Rubric, options: CallOptions) -> Iterator[Slot]:

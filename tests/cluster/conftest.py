@@ -1,0 +1,16 @@
+import pytest
+
+from tests.cluster.processes import LoopbackCluster
+from tests.live.conftest import endpoint, no_provider_settings, server, short_waits  # noqa: F401
+
+
+@pytest.fixture(scope="session")
+def running_cluster(tmp_path_factory):
+    with LoopbackCluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+@pytest.fixture
+def cluster(running_cluster):
+    """Two workers, whatever the last test did to them."""
+    return running_cluster.grow_to(2)
