@@ -1,8 +1,9 @@
 """What a Dask cluster gains for a CPU-bound judge, and what limits a very large job.
 
-From the repository's root: python -m benchmarks.cluster
+python benchmarks/cluster.py
 """
 
+import json
 import os
 import statistics
 import tempfile
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import polars as pl
 import psutil
+from loopback_cluster import LoopbackCluster
 
 from judgelab import Observer
 from judgelab.ingest.findings import Findings
@@ -21,8 +23,6 @@ from judgelab.store.replies import locate_replies, save_replies
 from judgelab.workflows.judging import items_to_judge, job_for
 from judgelab.workflows.loading import examine_study
 from judgelab.workflows.scoring import score
-from tests.cluster.processes import LoopbackCluster
-from tests.studies import Project
 
 ROUNDS = 3
 BATCH = 20_000
@@ -31,7 +31,7 @@ from judgelab.sdk import JudgeType, hookimpl
 
 def heavy(item, criterion):
     state = len(item["text"])
-    for _ in range(1_000_000):
+    for _ in range(300_000):
         state = (state * 31 + 7) % 1009
     return state % 5 + 1
 
@@ -44,19 +44,26 @@ def judgelab_judges():
 """
 
 
+def write_study(folder, judge, items, concurrency):
+    """Each item has 1.8 kB of text, or about 450 tokens."""
+    rows = [(f"i{n}", f"case {n} " + "word " * 360) for n in range(items)]
+    pl.DataFrame(rows, ["item_id", "text"], orient="row").write_csv(folder / "items.csv")
+    (folder / "labels.csv").write_text("item_id,rater,criterion,score\ni0,ann,quality,3\n")
+    quality = {"question": "How good?", "scale": "ordinal", "levels": [1, 2, 3, 4, 5]}
+    (folder / "rubric.yaml").write_text(json.dumps({"criteria": {"quality": quality}}))
+    (folder / "judges.py").write_text(JUDGES)
+    files = {"items": "items.csv", "labels": "labels.csv", "rubric": "rubric.yaml"}
+    calls = {"plugins": ["judges.py"], "judges": [{"type": judge}], "concurrency": concurrency}
+    (folder / "study.yaml").write_text(json.dumps(files | calls))
+    return folder / "study.yaml"
+
+
 def timed(judge, items, concurrency, cluster=None):
     """Seconds by the clock, and of CPU here, in the scheduler and in the workers."""
     with tempfile.TemporaryDirectory() as folder:
-        project, store = Project(Path(folder, "study")), Store(Path(folder, "store.duckdb"))
-        project.write("judges.py", JUDGES)
-        project.scores(
-            {"ann": [3] * items},
-            fields={"text": [f"case {n} " + "word " * 360 for n in range(items)]},
-            judges=[{"type": judge}],
-            plugins=["judges.py"],
-            concurrency=concurrency,
-        )
-        opened = examine_study(project.study, store, Observer(), Findings())
+        study = write_study(Path(folder), judge, items, concurrency)
+        store = Store(Path(folder, "store.duckdb"))
+        opened = examine_study(study, store, Observer(), Findings())
         job = replace(
             job_for(opened, items_to_judge(opened)), scheduler=cluster and cluster.address
         )
@@ -74,13 +81,13 @@ def clocks(cluster):
 
 def speed_up(one, two):
     places = {"this process": None, "1 worker": one, "2 workers": two}
-    rounds = [[timed("heavy", 300, 32, each)[0] for each in places.values()] for _ in range(ROUNDS)]
+    rounds = [[timed("heavy", 300, 32, each) for each in places.values()] for _ in range(ROUNDS)]
     for index, place in enumerate(places):
-        gains = sorted(each[0] / each[index] for each in rounds)
-        seconds = statistics.median(each[index] for each in rounds)
+        gains = sorted(each[0][0] / each[index][0] for each in rounds)
+        clock, *cpu = map(statistics.median, zip(*(each[index] for each in rounds), strict=True))
         print(
-            f"heavy, {place}: {seconds:.1f} s, speed-up {statistics.median(gains):.2f} "
-            f"({gains[0]:.2f} to {gains[-1]:.2f})"
+            f"heavy, {place}: {clock:.1f} s, speed-up {statistics.median(gains):.2f} "
+            f"({gains[0]:.2f} to {gains[-1]:.2f}). CPU in all: {sum(cpu):.1f} s"
         )
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cluster.processes import LoopbackCluster
+from benchmarks.loopback_cluster import LoopbackCluster
 from tests.live.conftest import endpoint, no_provider_settings, server, short_waits  # noqa: F401
 
 

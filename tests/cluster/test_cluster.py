@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.loopback_cluster import WORKER_KEY, LoopbackCluster
 from judgelab import InputError, Observer, Study
 from judgelab.store.database import Store
 from judgelab.workflows.judging import items_to_judge, job_for
@@ -18,7 +19,6 @@ from judgelab.workflows.loading import open_study
 from judgelab.workflows.scoring import score_each
 from judgelab.workflows.scoring.cluster import link, scheduler, workers
 from judgelab.workflows.scoring.cluster.luggage import File
-from tests.cluster.processes import WORKER_KEY, LoopbackCluster
 from tests.cluster.studies import judgments, right_scores, run_on, study_of
 from tests.live.server import error, scored
 

@@ -1,6 +1,7 @@
 """What a run would call and cost, worked out without a call."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -16,11 +17,11 @@ from judgelab.workflows.scoring.readiness import checked_price
 from judgelab.workflows.scoring.tasks import Tasks
 
 
-def preview(first: Job, store: Store, later: Sequence[Job] = ()) -> dict[str, Any]:
+def preview(first: Job, store: Store, later: Iterable[Job] = ()) -> dict[str, Any]:
     """JSON data. Tokens and costs cover the calls to make, and are None where unknown."""
     by_judge: dict[str, list[dict[str, Any]]] = {}
     problems, silent, planned = Problems(), Observer(), pl.Series(dtype=pl.String)
-    for job in (first, *later):
+    for job in chain([first], later):
         judges = [Tasks(live, job) for live in job.judges]
         plan = Planner(judges, store, silent, Notices(silent)).everything().after(planned)
         planned.append(plan.missing["reply_key"])

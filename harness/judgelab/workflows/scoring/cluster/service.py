@@ -11,6 +11,7 @@ from judgelab.workflows.scoring.cluster.host import Host
 
 # A command that was killed cannot say goodbye. One that was only busy opens its judges again.
 _ABANDONED_AFTER_S = 600.0
+_LAST_ANSWER_S = 3.0
 _visits: dict[str, "_Visit"] = {}
 
 
@@ -42,6 +43,9 @@ class _Visit:
             self.loop.run_forever()
             del _visits[self._name]
             self.loop.run_until_complete(self._host.close())
+            # A message cut short would show as an error in the scheduler's log.
+            if unanswered := asyncio.all_tasks(self.loop):
+                self.loop.run_until_complete(asyncio.wait(unanswered, timeout=_LAST_ANSWER_S))
 
 
 async def judgelab_begin(name: str, budget_usd: float | None) -> None:
