@@ -16,12 +16,16 @@ class Cost:
 
 
 def run_study(study: Path) -> Cost:
+    return run_command("run", str(study.resolve()))
+
+
+def run_command(*arguments: str) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "judgelab", "run", str(study.resolve())]
+        command = [sys.executable, "-m", "judgelab", *arguments]
         started = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
     if status:
-        sys.exit(f"judgelab failed on {study}")
+        sys.exit(f"judgelab {' '.join(arguments)} failed")
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))

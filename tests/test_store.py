@@ -108,18 +108,32 @@ def test_someone_elses_file_is_refused_and_left_alone(project, kind):
     assert other.read_bytes() == before
 
 
-@pytest.mark.parametrize("release", sorted((ROOT / "tests/stores").iterdir()), ids=lambda p: p.name)
-def test_a_released_store_opens_whole_and_still_answers(project, release):
+def holds(new, old):
+    """Whether all of `old` is in `new`, which may have more fields."""
+    if isinstance(old, dict):
+        return all(holds(new[key], old[key]) for key in old)
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("tests/stores/*.gz")), ids=lambda path: path.name)
+def test_an_earlier_store_opens_whole_and_still_answers(project, file):
     Path("runs").mkdir()
-    Path(STORE).write_bytes(gzip.decompress((release / "store.duckdb.gz").read_bytes()))
+    Path(STORE).write_bytes(gzip.decompress(file.read_bytes()))
+    tables = sql("SELECT table_name FROM duckdb_tables() WHERE table_name != 'migrations'")
+    before = {name: sql(f"FROM {name}") for (name,) in tables}
     ((stored,),) = sql("SELECT result FROM runs")
     then = as_json("runs", "latest")
     as_json("report", *(f"--format={each}" for each in FORMATS), "--out", "then")
     assert then["advice"]["choice"][:8] in Path("then/report.html").read_text()
-    assert then == json.loads(stored)
+    assert holds(then, json.loads(stored))
+    now_called = {"sets": "row_sets"} if "set_sheets" not in before else {}
+    assert {name: sql(f"FROM {now_called.get(name, name)}") for name in before} == before
+    assert len(sql("FROM leaderboard")) == len(then["leaderboard"])
     assert "recorded" in judgelab("runs", "latest", "--detail").stdout
 
-    now = as_json("run", release / "study.yaml", "--out", "now")
+    now = as_json("run", file.parent / "study/study.yaml", "--out", "now")
     assert calls(now) == (0, then["calls"]["made"])
     assert read_csv("now/judgments.csv") == read_csv("then/judgments.csv")
     assert [row["value"] for row in now["estimates"]] == [row["value"] for row in then["estimates"]]

@@ -15,7 +15,6 @@ from judgelab.sdk import (
     JudgeOptions,
     JudgeType,
     SavedMap,
-    Status,
     quoted,
     suggest,
 )
@@ -54,17 +53,14 @@ class MappedJudge(DerivedJudge):
         import polars as pl
 
         names = pl.DataFrame({"judge": self.sources, "member": list(self._names)})
-        judgments = judgments.with_columns(pl.col("judge").cast(pl.String)).join(names, "judge")
+        judgments = judgments.with_columns(pl.col("judge").cast(pl.String)).join(
+            names, "judge", maintain_order="left"
+        )
         parts = []
         for name, fitted in self._fitted.items():
             rows = judgments.filter(pl.col("member").is_in(list(fitted.weights)), criterion=name)
-            items = _by_item(rows)
-            verdicts = fitted.verdicts(
-                rows.with_columns(judge="member"), self._rubric[name], items["item_id"]
-            )
-            parts.append(
-                _with_failures(items.join(verdicts, "item_id")).with_columns(criterion=pl.lit(name))
-            )
+            verdicts = fitted.verdicts(rows.with_columns(judge="member"), self._rubric[name])
+            parts.append(verdicts.with_columns(criterion=pl.lit(name)))
         return pl.concat(parts, how="diagonal")
 
     def cautions(
@@ -110,31 +106,6 @@ def _read(file: str, context: JudgeContext) -> SavedMap:
             f"{file}: is not a map that this version can read ({fault}). "
             "Name a file that `judgelab recalibrate` wrote."
         ) from error
-
-
-def _by_item(rows: pl.DataFrame) -> pl.DataFrame:
-    """What an item's judgments cost together, and the failure to pass on if they are too few."""
-    import polars as pl
-
-    cost, failures = pl.col("cost_usd"), pl.col("status").filter(pl.col("score").is_null())
-    is_priced = cost.is_not_null().any() & (cost.is_not_null() | pl.col("score").is_null()).all()
-    return (
-        rows.group_by("item_id")
-        .agg(
-            cost_usd=pl.when(is_priced).then(cost.sum()),
-            latency_s=pl.col("latency_s").max(),
-            status=failures.max().cast(pl.String),
-            reasoning=pl.when(pl.len() == 1).then(pl.col("reasoning").first()),
-        )
-        .sort("item_id")
-    )
-
-
-def _with_failures(rows: pl.DataFrame) -> pl.DataFrame:
-    import polars as pl
-
-    failure = pl.col("status").fill_null(Status.PENDING.value)
-    return rows.with_columns(status=pl.when(pl.col("score").is_null()).then(failure))
 
 
 JUDGE_TYPE = JudgeType(

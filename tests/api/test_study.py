@@ -139,12 +139,8 @@ def test_an_empty_table_has_the_columns_and_types_of_a_full_one(project):
     keys = {"fields": {"kind": "uv" * 30}, "strata": ["kind"], "judges": judges}
     project.scores(dict(zip("xy", words, strict=True)), criterion=BINARY, **keys)
     study = Study.load(project.study)
-    for outcome in (
-        study.probe(),
-        study.recalibrate(),
-        study.compare("a/c", "b/d"),
-        study.agreement(),
-    ):
+    runs = study.probe(), study.recalibrate(), study.estimate(), study.monitor("kind", floor=0.99)
+    for outcome in (*runs, study.compare("a/c", "b/d"), study.agreement()):
         for name in outcome.tables:
             if (empty := typed_table({}, name)).width and name != "judges":  # `compare` has fewer
                 assert dict(empty.schema) == dict(outcome[name].schema), name

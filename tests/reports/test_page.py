@@ -125,12 +125,18 @@ def test_a_large_study_is_cut_down_and_says_how(project, page):
 
 @pytest.mark.parametrize(
     ("command", "section", "words"),
-    [("probe", "probes", "points above the raters"), ("recalibrate", "maps", "map takes")],
+    [
+        ("probe", "probes", "points above the raters"),
+        ("recalibrate", "maps", "map takes"),
+        ("estimate", "population", "the mean score"),
+        ("monitor --period kind", "drift", "No period raises an alarm"),
+    ],
 )
 def test_a_command_adds_its_section(project, page, command, section, words):
     judges = [{"type": "mock", "name": HOSTILE[0], "bias": 1.4}, {"type": "mock"}]
-    project.scores({"r": [1, 2, 3, 4] * 20}, judges=judges)
-    as_json(command, project.study)
+    fields = {"kind": np.repeat(HOSTILE[:2], 40)}
+    project.scores({"r": [1, 2, 3, 4] * 20}, judges=judges, fields=fields, strata=["kind"])
+    as_json(*command.split(), project.study)
     as_json("report", "--format=html", "--format=markdown", "--format=parquet", "--out", "out")
     expect(opened(page).locator(f"#{section}")).to_contain_text(words)
     assert words in Path("out/report.md").read_text()

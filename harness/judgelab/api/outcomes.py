@@ -9,9 +9,9 @@ import polars as pl
 from judgelab.api import display
 from judgelab.api.defaults import AnyPath
 from judgelab.model.errors import quoted, suggest
-from judgelab.model.figures import skipped_probes
 from judgelab.model.result import Result
 from judgelab.model.result_tables import table_names, typed_table
+from judgelab.model.sentences import drift_in_words, skipped_probes
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.reporting import write_again
 
@@ -32,6 +32,13 @@ class Outcome:
         """Whether calls ended early. Running again makes the rest."""
         return bool(self.document.get("partial"))
 
+    @property
+    def alarm(self) -> bool:
+        """Of `monitor` and `recheck`."""
+        if "alarm" not in self.document:
+            raise AttributeError("Only the outcomes of monitor and recheck have an alarm.")
+        return bool(self.document["alarm"])
+
     def __getitem__(self, name: str) -> pl.DataFrame:
         if name not in self.tables:
             raise KeyError(f"There is no table {quoted(name)}. {suggest(name, self.tables)}")
@@ -49,7 +56,7 @@ class Outcome:
         return [*warnings, *self.document.get("notes", ()), *sentences], table
 
     def _headline(self) -> tuple[list[str], pl.DataFrame]:
-        first = "criteria" if "criteria" in self.tables else "judges"
+        first = next(n for n in ("criteria", "judges", "recheck", "verdicts") if n in self.tables)
         return [f"Tables: {', '.join(self.tables)}."], self[first]
 
 
@@ -107,8 +114,17 @@ class Run(Outcome):
             skipped = (f"Skipped {what}: {why}." for what, why in skipped_probes(self.document))
             return list(skipped), self["probes"].filter(stratum="").select(columns)
         if "maps" in self.document:
-            figures = ("constant", "raw", "mapped", "finding")
+            figures: tuple[str, ...] = ("constant", "raw", "mapped", "finding")
             return [], self["maps"].select("judge", "criterion", "saved", "metric", *figures)
+        if "population" in self.document:
+            figures = ("method", "value", "low", "high", "n", "labels_saved")
+            return [], self["population"].filter(stratum="").select(
+                "judge", "criterion", "level", *figures
+            )
+        if "drift" in self.document:
+            figures = ("period", "metric", "value", "baseline", "alarm")
+            tested = self["drift"].filter("tested").select("judge", "criterion", *figures)
+            return [drift_in_words(self.document)], tested
         return self._leaderboard()
 
     def _leaderboard(self) -> tuple[list[str], pl.DataFrame]:

@@ -5,25 +5,30 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from judgelab.api.defaults import LOG, STORE, AnyPath, store_at
 from judgelab.api.outcomes import Comparison, Gate, Interrupted, Outcome, Run
 from judgelab.api.parts import Parts
 from judgelab.config.definition import Definition
+from judgelab.ingest.findings import Findings
 from judgelab.model.result import Result
 from judgelab.store.database import Store
 from judgelab.workflows.agreement import rater_agreement
 from judgelab.workflows.check import check_study
 from judgelab.workflows.compare import compare_judges
+from judgelab.workflows.estimate import estimate_study
 from judgelab.workflows.gate import GateRequest, gate_judge
-from judgelab.workflows.loading import OpenStudy
+from judgelab.workflows.loading import OpenStudy, examine_study, open_study
+from judgelab.workflows.monitor import MonitorRequest, monitor_study
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.origin import Origin
 from judgelab.workflows.probing import preview_probes, probe_study
 from judgelab.workflows.recalibrate import recalibrate_study
+from judgelab.workflows.recheck import recheck_judge
 from judgelab.workflows.run import Output, open_side, preview_study, run_study
 from judgelab.workflows.scoring.event_loop import awaited
+from judgelab.workflows.traffic import ScoreRequest, preview_traffic, score_traffic
 
 T = TypeVar("T", bound=Outcome)
 
@@ -166,14 +171,74 @@ class Study:
         document = gate_judge(self._origin(), request, self._store, self._observer)
         return _unless_interrupted(Gate(document))
 
+    def score(
+        self, judge: str, *items: AnyPath, to: AnyPath, scheduler: str | None = None
+    ) -> Outcome:
+        """Writes one verdict for each item and criterion. The items are by default the study's."""
+        store, request = self._store, ScoreRequest(judge=judge, items=list(map(Path, items)))
+        opened = replace(self._whole(store), scheduler=scheduler)
+        document = score_traffic(opened, request, Path(to), store, self._observer)
+        return _unless_interrupted(Outcome(document))
+
+    def dry_score(self, judge: str, *items: AnyPath) -> Outcome:
+        """The calls that `score` would make, and their likely cost."""
+        store, request = self._store, ScoreRequest(judge=judge, items=list(map(Path, items)))
+        return Outcome(preview_traffic(self._whole(store), request, store, self._observer))
+
+    def estimate(
+        self,
+        out: AnyPath | None = None,
+        *,
+        between: Sequence[tuple[str, str]] = (),
+        judges: Sequence[str] = (),
+        text: bool = True,
+    ) -> Run:
+        """A run that also has `population`: the raters' mean over all items, three ways."""
+        store = self._store
+        opened = _with_judges(open_study(self._origin(), store, self._observer), judges)
+        return self._finished(
+            *estimate_study(opened, between, _output(out, text), store, self._observer)
+        )
+
+    def monitor(
+        self,
+        period: str,
+        out: AnyPath | None = None,
+        *,
+        every: Literal["week", "month"] | None = None,
+        baseline: str | None = None,
+        floor: float | None = None,
+        latest: bool = False,
+        judges: Sequence[str] = (),
+        text: bool = True,
+    ) -> Run:
+        """A run that also has `drift`, by the item field `period`. Look at its `alarm`."""
+        request = MonitorRequest(
+            period=period, every=every, baseline=baseline, floor=floor, latest=latest
+        )
+        store = self._store
+        opened = _with_judges(open_study(self._origin(), store, self._observer), judges)
+        return self._finished(
+            *monitor_study(opened, request, _output(out, text), store, self._observer)
+        )
+
+    def recheck(self, judge: str, *, items: int = 50) -> Outcome:
+        """Asks a live judge its oldest items again, past the cache. Look at its `alarm`."""
+        store = self._store
+        document = recheck_judge(self._whole(store), judge, items, store, self._observer)
+        return _unless_interrupted(Outcome(document))
+
     @property
     def _store(self) -> Store:
         """A new one for each use, as several may go on at once."""
         return store_at(self._store_path, self._observer)
 
     def _opened(self, store: Store, test: bool = False, judges: Sequence[str] = ()) -> OpenStudy:
-        opened = open_side(self._origin(), store, self._observer, test=test)
-        return replace(opened, roster=opened.roster.only(_names(judges))) if judges else opened
+        return _with_judges(open_side(self._origin(), store, self._observer, test=test), judges)
+
+    def _whole(self, store: Store) -> OpenStudy:
+        """With both sides of any split, and with or without labels."""
+        return examine_study(self._origin(), store, self._observer, Findings())
 
     def _finished(self, result: Result, folder: Path) -> Run:
         return _unless_interrupted(Run(result, self._observer, folder))
@@ -188,6 +253,10 @@ class Study:
             keys["judges"] = judges + parts.named({"judges": self._more_judges})["judges"]
         study = Definition(origin.study.name, keys, origin.study.path)
         return parts.origin(study, origin.folder, origin.default_name)
+
+
+def _with_judges(opened: OpenStudy, names: Sequence[str]) -> OpenStudy:
+    return replace(opened, roster=opened.roster.only(_names(names))) if names else opened
 
 
 def _names(given: Sequence[str]) -> tuple[str, ...]:

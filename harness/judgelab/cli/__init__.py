@@ -9,11 +9,13 @@ from judgelab import __version__
 from judgelab.cli.agreement import agreement
 from judgelab.cli.check import check
 from judgelab.cli.compare import compare
+from judgelab.cli.estimate import estimate
 from judgelab.cli.export import export
 from judgelab.cli.gate import gate
 from judgelab.cli.guideline import guideline
 from judgelab.cli.init import init
 from judgelab.cli.label import label
+from judgelab.cli.monitor import monitor, recheck
 from judgelab.cli.plan import plan
 from judgelab.cli.plugins import plugins
 from judgelab.cli.probe import probe
@@ -22,6 +24,7 @@ from judgelab.cli.report import report
 from judgelab.cli.run import demo, run
 from judgelab.cli.runs import runs
 from judgelab.cli.sample import sample
+from judgelab.cli.score import score
 from judgelab.cli.sheets import sheets
 from judgelab.cli.split import split
 
@@ -37,6 +40,10 @@ from judgelab.cli.split import split
         probe,
         recalibrate,
         split,
+        score,
+        estimate,
+        monitor,
+        recheck,
         sample,
         plan,
         guideline,

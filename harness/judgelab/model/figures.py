@@ -75,16 +75,3 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 def where(rows: Iterable[Document], **wanted: object) -> list[Document]:
     return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
-
-
-def skipped_probes(document: Document) -> list[tuple[str, str]]:
-    """Each reason once, with the probes that it stopped, and for whom unless that is everyone."""
-    rows, found = document["skipped_probes"], []
-    for reason in dict.fromkeys(row["reason"] for row in rows):
-        probes, judges = (
-            dict.fromkeys(row[key] for row in where(rows, reason=reason))
-            for key in ("probe", "judge")
-        )
-        whom = f" (for {', '.join(judges)})" if len(judges) < len(document["judges"]) else ""
-        found.append((", ".join(probes) + whom, reason))
-    return found

@@ -36,6 +36,11 @@ _COLUMNS = {
     "learning_curve": "judge criterion method metric labels mapped",
     "maps": "judge criterion raw_judge method metric raw mapped constant n gain low high "
     "beats_constant helps saved members cost_per_1000_usd finding file",
+    "population": f"judge criterion level stratum method {_ESTIMATE} items few_labels labels_saved",
+    "population_gaps": "judge criterion level a b method value low high undefined rough",
+    "drift": f"judge criterion period metric {_ESTIMATE} in_baseline baseline tested alarm",
+    "alarms": "judge criterion period metrics cause advice",
+    "watches": "judge criterion metric floor floor_false_alarm_years",
     "metrics": "metric summary better",
     "runs": "run_id created_at command study judges partial",
     "differences": "criterion item_id human a b closer",
@@ -48,19 +53,26 @@ _COLUMNS = {
     "n undefined",
 }
 _TEXT = (
-    "a answer b better change cheapest_near_best closer consensus criterion factor fault flag grid "
-    "item_id judge kind level metric note other positive rater reason score stratum summary "
-    "undefined verdict file finding method probe raw_judge saved sentence"
+    "a advice answer b better cause change cheapest_near_best closer consensus criterion factor "
+    "fault file finding flag grid item_id judge kind level method metric note other period "
+    "positive probe rater raw_judge reason saved score sentence stratum summary undefined verdict"
 )
-_COUNTS = "disagreements labels_needed more_labels n pairs planned rank rank_high rank_low "
-_COUNTS += "rank_then raters"
-_FLAGS = "adjudicated beats_constant flagged helps measured passed rough too_few within_ties"
+_COUNTS = (
+    "disagreements labels_needed labels_saved more_labels n pairs planned rank rank_high rank_low "
+    "rank_then raters"
+)
+_FLAGS = (
+    "adjudicated alarm beats_constant few_labels flagged helps in_baseline measured passed rough "
+    "tested too_few within_ties"
+)
 _LABEL = dict.fromkeys(("rater", "score", "role", "round", "rubric_version", "note"), pl.String)
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(_TEXT.split(), pl.String),
     **dict.fromkeys(_COUNTS.split(), pl.Int64),
     **dict.fromkeys(_FLAGS.split(), pl.Boolean),
     "weak_strata": pl.List(pl.String),
+    "alarms.metrics": pl.List(pl.String),
+    "population.items": pl.Int64,
     "members": pl.List(pl.String),
     "learning_curve.labels": pl.Int64,
     "discuss.labels": pl.List(pl.Struct({**_LABEL, "round": pl.Int64})),

@@ -1,6 +1,6 @@
 """All that a plugin may import. The built-in plugins use nothing else."""
 
-from judgelab.model import figures, limits
+from judgelab.model import figures, limits, sentences
 from judgelab.model.calls import CallError, Endpoint, Fault, Forecast, Price, Reply, Request, Task
 from judgelab.model.errors import InputError, quoted, suggest
 from judgelab.model.formula_guard import guarded, unguarded
@@ -96,6 +96,7 @@ __all__ = [
     "quoted",
     "ratio",
     "readable",
+    "sentences",
     "suggest",
     "unguarded",
 ]

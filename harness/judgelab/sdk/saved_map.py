@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from judgelab.model.hashing import hash_json
+from judgelab.model.judgment import Status
 from judgelab.model.options import Options
 from judgelab.model.rubric import Criterion
 from judgelab.prompting.guideline import guideline
@@ -59,14 +60,14 @@ class FittedCriterion(Recipe):
     def wording_of(criterion: Criterion) -> str:
         return hash_json(guideline(criterion))[:16]
 
-    def verdicts(
-        self, judgments: pl.DataFrame, criterion: Criterion, ids: pl.Series
-    ) -> pl.DataFrame:
-        """A row for each of `ids`, with a null `score` where too few of its judges gave one."""
-        from judgelab.stats.signals import signal_of, verdicts_of  # they import polars
+    def verdicts(self, judgments: pl.DataFrame, criterion: Criterion) -> pl.DataFrame:
+        """A row for each item, from its judges' rows on this criterion."""
+        from judgelab.stats.signals import judgments_of, signal_of  # they import polars
 
+        ids = judgments["item_id"].unique(maintain_order=True)
         signals = {j: signal_of(judgments.filter(judge=j), criterion, ids) for j in self.weights}
-        return verdicts_of(self.apply(signals, criterion), criterion).with_columns(item_id=ids)
+        prediction = self.apply(signals, criterion)
+        return judgments_of(prediction, judgments, criterion, ids, otherwise=Status.PENDING)
 
 
 class SavedMap(Options):

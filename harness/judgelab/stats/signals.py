@@ -5,6 +5,7 @@ import json
 import numpy as np
 import polars as pl
 
+from judgelab.model.judgment import Status
 from judgelab.model.rubric import NUMERIC_SCALES, Criterion, Scale, spell_number
 from judgelab.stats.arrays import add_up, ratio
 from judgelab.stats.recipe import Prediction, Signal
@@ -30,7 +31,34 @@ def signal_of(judgments: pl.DataFrame, criterion: Criterion, ids: pl.Series) -> 
     )
 
 
-def verdicts_of(prediction: Prediction, criterion: Criterion) -> pl.DataFrame:
+def judgments_of(
+    prediction: Prediction,
+    sources: pl.DataFrame,
+    criterion: Criterion,
+    ids: pl.Series,
+    *,
+    otherwise: Status,
+) -> pl.DataFrame:
+    """With what each item's sources cost. Without a score it has their failure, or `otherwise`."""
+    cost, unscored = pl.col("cost_usd"), pl.col("score").is_null()
+    is_priced = cost.is_not_null().any() & (cost.is_not_null() | unscored).all()
+    spent = sources.group_by("item_id").agg(
+        cost_usd=pl.when(is_priced).then(cost.sum()),
+        latency_s=pl.col("latency_s").max(),
+        failure=pl.col("status").filter(unscored).max().cast(pl.String),
+        reasoning=pl.when(pl.len() == 1).then(pl.col("reasoning").first()),
+    )
+    rows = _verdicts(prediction, criterion).with_columns(item_id=ids)
+    failure = pl.col("failure").fill_null(otherwise.value)
+    status = pl.when(unscored).then(failure).otherwise(pl.lit(Status.OK.value))
+    return (
+        rows.join(spent, "item_id", maintain_order="left")
+        .with_columns(status=status)
+        .drop("failure")
+    )
+
+
+def _verdicts(prediction: Prediction, criterion: Criterion) -> pl.DataFrame:
     """`score`, `expected` and `probabilities`, each null where there is none."""
     value, expected = (
         pl.Series(each).fill_nan(None) for each in (prediction.value, prediction.expected)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from judgelab.model.errors import InputError, quoted
+from judgelab.model.figures import where
 from judgelab.model.result import Result, Row
 from judgelab.model.tables import CONSENSUS, JUDGMENTS, conform
 from judgelab.store.database import Connection, append, now, query
@@ -56,9 +57,31 @@ def load_run(connection: Connection, name: str) -> Result:
     consensus = query(connection, "SELECT * FROM run_consensus WHERE run_id = ?", run_id)
     items, labels = load_inputs(connection, run_id)
     return Result(
-        document=json.loads(document),
+        document=_with_later_fields(json.loads(document)),
         judgments=conform(judgments, JUDGMENTS),
         items=items,
         labels=labels,
         consensus=conform(consensus, CONSENSUS),
     )
+
+
+def _with_later_fields(document: Row) -> Row:
+    """Runs of the first schema lack two fields that every view reads."""
+    for row in (row for row in document["leaderboard"] if "weak_strata" not in row):
+        own = where(document["weak_strata"], judge=row["judge"], criterion=row["criterion"])
+        row["weak_strata"] = [
+            each["stratum"] for each in own if each["flag"] in ("weak", "failing")
+        ]
+    for row in document["criteria"]:
+        row.setdefault("margin", document["manifest"]["study"]["margin"])
+    return document
+
+
+def recent_boards(connection: Connection) -> list[Row]:
+    """The `manifest` and `leaderboard` of the latest runs, newest first."""
+    sql = """
+        SELECT json_extract(result, '$.manifest')::VARCHAR AS manifest,
+               json_extract(result, '$.leaderboard')::VARCHAR AS leaderboard
+        FROM (FROM runs ORDER BY created_at DESC LIMIT 100) ORDER BY created_at DESC"""
+    rows = query(connection, sql).to_dicts()
+    return [{name: json.loads(text) for name, text in row.items()} for row in rows]

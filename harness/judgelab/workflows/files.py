@@ -1,6 +1,7 @@
 """Reads a study's files through the installed readers, parsing each only once."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -73,6 +74,18 @@ class StudyFiles:
             s for file, parsed in files for s in _placed(parsed, file, entry)
         ]
 
+    def streamed(self, path: Path, like: FileEntry) -> Iterator[FileSheet]:
+        """A file of items in batches, none of which is kept. It is read as that entry is."""
+        file, entry = Located(str(path), path), FileEntry(file=str(path), columns=like.columns)
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such file. Check the path.")
+        reader = self._readers_for(file, entry)[-1]
+        source = self._source(file, entry.model_copy(update={"encoding": like.encoding}))
+        with _faults_named(source, reader):
+            for batch in reader.stream(source) if reader.stream else reader.read(source):
+                (sheet,) = tidy.tidy([batch], file.name)
+                yield FileSheet(file=file.name, identity=file.identity, entry=entry, sheet=sheet)
+
     def close(self) -> None:
         """Lets go of parsed rows and downloads, once the study is loaded."""
         self._latest = None
@@ -82,14 +95,7 @@ class StudyFiles:
         if file.frame is not None:
             (sheet,) = tidy.tidy([file.frame], file.name)
             return ParsedSet(set_id=hash_frame(sheet.frame), format="frame", sheets=[sheet])
-        encoding = entry.encoding or self._encoding
-        source = Source(
-            path=file.path,
-            name=file.name,
-            encoding="utf-8-sig" if encoding == "utf-8" else encoding,
-            sheet=entry.sheet,
-            id_column=entry.columns.get("item_id"),
-        )
+        source = self._source(file, entry)
         readers = self._readers_for(file, entry)
         how = [file.path.suffix.lower(), source.encoding, source.sheet, source.id_column]
         versions = [(reader.name, reader.version) for reader in readers]
@@ -97,6 +103,16 @@ class StudyFiles:
         if self._latest is None or self._latest.set_id != set_id:
             self._latest = self._stored(set_id) or self._kept(_parse(source, readers, set_id), file)
         return self._latest
+
+    def _source(self, file: Located, entry: FileEntry) -> Source:
+        encoding = entry.encoding or self._encoding
+        return Source(
+            path=file.path,
+            name=file.name,
+            encoding="utf-8-sig" if encoding == "utf-8" else encoding,
+            sheet=entry.sheet,
+            id_column=entry.columns.get("item_id"),
+        )
 
     def _stored(self, set_id: str) -> ParsedSet | None:
         if self._store is None:
@@ -138,10 +154,19 @@ def _placed(parsed: ParsedSet, file: Located, entry: FileEntry) -> list[FileShee
 
 
 def _parse(source: Source, readers: list[Reader], set_id: str) -> ParsedSet:
-    reader = readers[-1]
-    try:
-        reader = next((r for r in readers[:-1] if r.recognises and r.recognises(source)), reader)
+    with _faults_named(source, readers[-1]):
+        reader = next(
+            (r for r in readers[:-1] if r.recognises and r.recognises(source)), readers[-1]
+        )
+    with _faults_named(source, reader):
         sheets = tidy.tidy(reader.read(source), source.name)
+    return ParsedSet(set_id=set_id, format=reader.name, sheets=sheets)
+
+
+@contextmanager
+def _faults_named(source: Source, reader: Reader) -> Iterator[None]:
+    try:
+        yield
     except UnicodeError as error:
         raise InputError(
             f"{source.name}: is not {source.encoding.removesuffix('-sig')} text. Save it as UTF-8, "
@@ -155,4 +180,3 @@ def _parse(source: Source, readers: list[Reader], set_id: str) -> ParsedSet:
             f"{source.name}: the {reader.name} reader failed ({type(error).__name__}: {error}). "
             "Check that the file is whole, and in that format."
         ) from error
-    return ParsedSet(set_id=set_id, format=reader.name, sheets=sheets)

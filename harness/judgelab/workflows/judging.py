@@ -25,12 +25,12 @@ class Judged:
     """The fields with which every result begins."""
 
 
-def items_to_judge(opened: OpenStudy) -> pl.Series:
+def items_to_judge(opened: OpenStudy, *, every_item: bool = False) -> pl.Series:
     """Labelled items go first, so that a run that stops early has spent on what it can measure."""
     setting = opened.setting
     labelled = setting.items.ids.is_in(setting.labels["item_id"].unique().implode())
     first, rest = setting.items.ids.filter(labelled), setting.items.ids.filter(~labelled)
-    return first if setting.study.only_labelled else pl.concat([first, rest])
+    return first if setting.study.only_labelled and not every_item else pl.concat([first, rest])
 
 
 def job_for(opened: OpenStudy, ids: pl.Series) -> Job:

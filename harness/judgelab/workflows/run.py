@@ -11,7 +11,14 @@ from judgelab.analysis.grids import Grid, implied_grid
 from judgelab.model.result import RESULT_FORMAT, Result, Row
 from judgelab.store.database import Store
 from judgelab.store.runs import save_run
-from judgelab.workflows.judging import Judged, items_to_judge, job_for, judge_study, unlabelled_note
+from judgelab.workflows.judging import (
+    Judged,
+    items_to_judge,
+    job_for,
+    judge_items,
+    judge_study,
+    unlabelled_note,
+)
 from judgelab.workflows.loading import OpenStudy, open_study
 from judgelab.workflows.manifest import manifest
 from judgelab.workflows.observer import Observer
@@ -19,7 +26,7 @@ from judgelab.workflows.origin import Origin
 from judgelab.workflows.reporting import chosen_reports, write_reports
 from judgelab.workflows.roster import Roster
 from judgelab.workflows.scoring import Job, preview
-from judgelab.workflows.split.sides import on_side
+from judgelab.workflows.split.sides import on_side, without_the_test_side
 from judgelab.workflows.split.variants import luck_notes
 from judgelab.workflows.writing import refuse_to_overwrite_inputs
 
@@ -47,6 +54,7 @@ def run_study(
     *,
     command: str = "run",
     extend: Extension | None = None,
+    every_item: bool = False,
 ) -> tuple[Result, Path]:
     """The result, and the folder that it was written to."""
     record = manifest(opened, command)
@@ -55,9 +63,14 @@ def run_study(
     reports = chosen_reports(opened.setting.registry)
     for report in reports:
         refuse_to_overwrite_inputs(opened, folder / report.filename)
-    judged = judge_study(opened, store, observer)
+    if every_item:
+        judged = judge_items(opened, items_to_judge(opened, every_item=True), store, observer)
+    else:
+        judged = judge_study(opened, store, observer)
     tables = calibrate(
-        judged.evidence, _grids(opened.roster), partial(observer.progress, "Analysing")
+        without_the_test_side(judged.evidence, opened),
+        _grids(opened.roster),
+        partial(observer.progress, "Analysing"),
     )
     if seen := (judged.heading["split"] or {}).get("variants_seen"):
         judged.heading["notes"] += luck_notes(seen, tables["leaderboard"])

@@ -23,12 +23,14 @@ class StudyTruth:
     def field(self, item_id: str, name: str) -> str | None:
         if name not in self._fields:
             self._fields[name] = self._frame[name].str.strip_chars().to_list()
-        return self._fields[name][self._position[item_id]]
+        return self._fields[name][self._position[item_id]] if item_id in self._position else None
 
     def values(self, name: str) -> frozenset[str]:
         return frozenset(self._frame[name].str.strip_chars().drop_nulls().unique())
 
     def consensus(self, item_id: str, criterion: str) -> Mapping[float, float]:
+        if item_id not in self._position:  # it is being scored, and is not the study's
+            return {}
         if criterion not in self._consensus:
             self._consensus[criterion] = self._shares_by_item(criterion)
         return self._consensus[criterion][self._position[item_id]]

@@ -31,7 +31,8 @@ def judgelab_readers() -> list[Reader]:
 
 def _plain(name: str, module: str, suffixes: tuple[str, ...], summary: str) -> Reader:
     read = partial(_call, module, "read")
-    return Reader(name=name, summary=summary, suffixes=suffixes, read=read)
+    stream = None if suffixes is _WORKBOOK else partial(_call, module, "stream")
+    return Reader(name=name, summary=summary, suffixes=suffixes, read=read, stream=stream)
 
 
 def _export(name: str, suffixes: tuple[str, ...], summary: str) -> Reader:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -23,13 +24,32 @@ def read(source: Source) -> list[Sheet]:
     return [source.once(_sheet)]
 
 
-def _sheet(source: Source) -> Sheet:
-    csv.field_size_limit(limits.CHARACTERS.most)
+def stream(source: Source) -> Iterator[pl.DataFrame]:
     dialect, header = _layout(source)
-    width, ours = len(header.headings), _OWN_EXPORT.issubset(header.headings)
+    waiting: list[pl.DataFrame] = []
+    for frame in _body(source, dialect, header):
+        waiting.append(frame)
+        if sum(map(len, waiting)) >= grid.ROWS_STREAMED * 3 // 4:  # blocks fill up the rest
+            yield _checked(waiting, header, source).frame
+            waiting = []
+    yield _checked(waiting, header, source).frame
+
+
+def _sheet(source: Source) -> Sheet:
+    dialect, header = _layout(source)
+    return _checked(_body(source, dialect, header), header, source)
+
+
+def _body(source: Source, dialect: Dialect, header: Header) -> Iterator[pl.DataFrame]:
     # Line ends inside cells are normalised, so that a file saved on Windows gives the same prompts.
-    with source.path.open(encoding=source.encoding, newline="" if ours else None) as file:
-        body = grid.stacked(body_frames(file, dialect, header, source.name), width)
+    newline = "" if _OWN_EXPORT.issubset(header.headings) else None
+    with source.path.open(encoding=source.encoding, newline=newline) as file:
+        yield from body_frames(file, dialect, header, source.name)
+
+
+def _checked(frames: Iterable[pl.DataFrame], header: Header, source: Source) -> Sheet:
+    width, ours = len(header.headings), _OWN_EXPORT.issubset(header.headings)
+    body = grid.stacked(frames, width)
     problem = f"is in a column without a heading. {_QUOTE_IT}"
     grid.refuse_rows(grid.unheaded_cells(body, header), source.name, problem)
     _refuse_shifted_rows(body, width, source.name)
@@ -39,6 +59,7 @@ def _sheet(source: Source) -> Sheet:
 
 def _layout(source: Source) -> tuple[Dialect, Header]:
     """The delimiter under which the file has an id's heading, and then the most headings."""
+    csv.field_size_limit(limits.CHARACTERS.most)
     with source.path.open(encoding=source.encoding) as file:
         head = file.read(_CHARACTERS_SEARCHED)
     _refuse_what_is_no_table(head, source)

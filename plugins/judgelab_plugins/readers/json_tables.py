@@ -1,6 +1,7 @@
 """JSON that holds a table: a list of objects, an object on each line, or named lists of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -8,12 +9,27 @@ import polars as pl
 from judgelab.sdk import ROW, InputError, Sheet, Source, quoted, suggest
 from judgelab_plugins.readers import json_values
 from judgelab_plugins.readers.flat_lines import flat_lines
-from judgelab_plugins.readers.grid import check_size
+from judgelab_plugins.readers.grid import ROWS_STREAMED, check_size
 from judgelab_plugins.readers.json_values import Record
 
 
 def read(source: Source) -> list[Sheet]:
     return source.once(_sheets)
+
+
+def stream(source: Source) -> Iterator[pl.DataFrame]:
+    """Only JSON Lines can be read in part."""
+    if source.path.suffix.lower() == ".json":
+        yield from (sheet.frame for sheet in read(source))
+        return
+    with source.path.open(encoding=source.encoding) as file:
+        lines = ((number, line) for number, line in enumerate(file, start=1) if line.strip())
+        while some := list(islice(lines, ROWS_STREAMED)):
+            values = [
+                (n, json_values.parse(line, f"{source.name}, line {n}", alone=True))
+                for n, line in some
+            ]
+            yield frame_of(json_values.objects(values, source.name), source.name)
 
 
 def frame_of(numbered: Iterable[tuple[int, Record]], place: str) -> pl.DataFrame:

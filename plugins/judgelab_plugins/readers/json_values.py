@@ -28,9 +28,12 @@ def _object(pairs: list[tuple[str, Any]]) -> Record:
 _DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
-def parse(text: str, place: str) -> Any:
+def parse(text: str, place: str, *, alone: bool = False) -> Any:
     """One JSON value, such as a cell or a member of an archive holds."""
-    return _decode(text.lstrip(), 0, place, first_line=None)[0]
+    value, end = _decode(text := text.strip(), 0, place, first_line=None)
+    if alone and end < len(text):
+        raise InputError(f"{place}: has more after its first value. Write one object on each line.")
+    return value
 
 
 def values(source: Source) -> list[tuple[int, Any]]:

@@ -1,15 +1,24 @@
 """Parquet."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
-from judgelab.sdk import InputError, Sheet, Source
-from judgelab_plugins.readers.grid import check_size
+from judgelab.sdk import ROW, InputError, Sheet, Source
+from judgelab_plugins.readers.grid import ROWS_STREAMED, check_size
 
 _PANDAS_INDEX = "__index_level_0__"
 
 
 def read(source: Source) -> list[Sheet]:
     return [source.once(_sheet)]
+
+
+def stream(source: Source) -> Iterator[pl.DataFrame]:
+    scan = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
+    numbered = scan.drop(_PANDAS_INDEX, strict=False).with_row_index(ROW, offset=1)
+    for start in range(0, scan.select(pl.len()).collect().item(), ROWS_STREAMED):
+        yield numbered.slice(start, ROWS_STREAMED).collect()
 
 
 def _sheet(source: Source) -> Sheet:

@@ -1,23 +1,26 @@
 """Figures for plotly.js. Positions are numbers, so that no name is taken for a date or a twin."""
 
-import html
-import re
-import textwrap
 from collections.abc import Sequence
 from itertools import cycle
-from typing import Any
 
 from judgelab.sdk import NUMERIC_SCALES, figures
+from judgelab_plugins.reports.marks import (
+    AMBER,
+    BLUE,
+    COLOURS,
+    GREY,
+    INK,
+    Figure,
+    blues,
+    escaped,
+    intervals,
+    label,
+    line,
+    marker,
+    rows_layout,
+)
 from judgelab_plugins.reports.outline import Chapter, Document
 
-Figure = dict[str, Any]
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Shape repeats the message.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777")
-_SHAPES = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross")
-_BLUE, _INK, _GREY, _AMBER = _COLOURS[0], "#1b2028", "#6b7380", "#b45f00"
-_LIGHTEST, _DARKEST = (226, 237, 248), (8, 48, 107)
-_LABEL_WIDTH = 18
 _MOST_ROWS = 40
 _MOST_LEVELS = 12
 
@@ -26,12 +29,12 @@ def leaderboard(chapter: Chapter) -> Figure | None:
     ranked = [row for row in chapter.board if row["value"] is not None]
     if not (rows := chapter.omissions.first(_MOST_ROWS, ranked, "Charts show the best {} judges.")):
         return None
-    dots = _dots(chapter, rows, "x") | {"y": list(range(len(rows))), "showlegend": False}
+    dots = intervals(rows, "x") | {"y": list(range(len(rows))), "showlegend": False}
     lines = [
-        {**line, "x": [value] * 2, "y": [-0.6, len(rows) - 0.4]}
-        for value, line in _references(chapter)
+        {**drawn, "x": [value] * 2, "y": [-0.6, len(rows) - 0.4]}
+        for value, drawn in _references(chapter)
     ]
-    layout = _rows_layout([row["judge"] for row in rows], above=0)
+    layout = rows_layout([row["judge"] for row in rows], above=0)
     return {"data": [*lines, dots], "layout": {**layout, "xaxis": _metric_axis(chapter)}}
 
 
@@ -42,8 +45,8 @@ def cost(chapter: Chapter) -> Figure | None:
     prices = [row["cost_per_1000_usd"] for row in rows]
     is_wide = min(prices) > 0 and max(prices) > 30 * min(prices)
     data = [
-        _dots(chapter, [row], "y")
-        | {"x": [price], "name": _label(row["judge"], 32), "marker": _marker(index)}
+        intervals([row], "y")
+        | {"x": [price], "name": label(row["judge"], 32), "marker": marker(index)}
         for index, (row, price) in enumerate(zip(rows, prices, strict=True))
     ]
     axis: Figure = {"title": {"text": "Cost of 1,000 items"}, "tickprefix": "$"}
@@ -60,15 +63,15 @@ def distributions(chapter: Chapter) -> Figure | None:
     if not 0 < len(levels) <= _MOST_LEVELS:
         return None
     scorers = [who for who in (None, *chapter.leaders) if (who, levels[0]) in share]
-    colours = _blues(len(levels)) if chapter.rubric["scale"] in NUMERIC_SCALES else cycle(_COLOURS)
+    colours = blues(len(levels)) if chapter.rubric["scale"] in NUMERIC_SCALES else cycle(COLOURS)
     data = [
         {
             "type": "bar",
             "orientation": "h",
-            "name": _label(level),
+            "name": label(level),
             "x": [share[who, level] for who in scorers],
             "y": list(range(len(scorers))),
-            "text": [_escaped(level[:12])] * len(scorers),
+            "text": [escaped(level[:12])] * len(scorers),
             "textposition": "inside",
             "insidetextanchor": "middle",
             "textangle": 0,
@@ -78,7 +81,7 @@ def distributions(chapter: Chapter) -> Figure | None:
         }
         for level, colour in zip(levels, colours, strict=False)
     ]
-    layout = _rows_layout([who or "The raters" for who in scorers], above=40) | {
+    layout = rows_layout([who or "The raters" for who in scorers], above=40) | {
         "barmode": "stack",
         "uniformtext": {"minsize": 10, "mode": "hide"},
         "xaxis": {"tickformat": ".0%", "range": [0, 1], "title": {"text": "Share of the items"}},
@@ -96,14 +99,14 @@ def reliability(chapter: Chapter) -> Figure | None:
         {
             "x": [row["confidence"] for row in rows],
             "y": [row["observed"] for row in rows],
-            "name": _label(judge, 32),
+            "name": label(judge, 32),
             "mode": "lines+markers",
-            "marker": _marker(index),
+            "marker": marker(index),
             "hovertext": [f"{row['items']:,.0f} items" for row in rows],
         }
         for index, (judge, rows) in enumerate(curves.items())
     ]
-    diagonal = _line(_GREY, "dot") | {"x": [0, 1], "y": [0, 1]}
+    diagonal = line(GREY, "dot") | {"x": [0, 1], "y": [0, 1]}
     axis = {"range": [-0.03, 1.03], "tickformat": ".0%"}
     layout = {
         "height": 380,
@@ -118,7 +121,7 @@ def gains(maps: Sequence[Document]) -> Figure | None:
     if not (rows := [row for row in maps if None not in (row["raw"], row["mapped"])]):
         return None
     places = list(range(len(rows)))
-    links = _line(_GREY, "solid") | {
+    links = line(GREY, "solid") | {
         "x": [x for row in rows for x in (row["raw"], row["mapped"], None)],
         "y": [y for place in places for y in (place, place, None)],
     }
@@ -128,91 +131,58 @@ def gains(maps: Sequence[Document]) -> Figure | None:
             "name": name,
             "x": [row[key] for row in rows],
             "y": places,
-            "marker": {"size": 10, "color": _BLUE, "symbol": symbol},
+            "marker": {"size": 10, "color": BLUE, "symbol": symbol},
             "hoverinfo": "x+name",
         }
         for key, name, symbol in (("raw", "Raw", "circle-open"), ("mapped", "Mapped", "circle"))
     ]
-    axis = {"title": {"text": _escaped(rows[0]["metric"])}, "hoverformat": ".3f"}
-    layout = _rows_layout([row["judge"] for row in rows], above=30)
+    axis = {"title": {"text": escaped(rows[0]["metric"])}, "hoverformat": ".3f"}
+    layout = rows_layout([row["judge"] for row in rows], above=30)
     return {"data": [links, *dots], "layout": {**layout, "xaxis": axis}}
 
 
-def _dots(chapter: Chapter, rows: Sequence[Document], axis: str) -> Figure:
-    limits = [[r["value"] if r[end] is None else r[end] for r in rows] for end in ("low", "high")]
-    values = [row["value"] for row in rows]
-    below, above = ([abs(a - b) for a, b in zip(ends, values, strict=True)] for ends in limits)
-    estimates = (figures.interval(chapter.estimate(row["judge"], chapter.metric)) for row in rows)
-    return {
-        "mode": "markers",
-        axis: values,
-        f"error_{axis}": {"array": above, "arrayminus": below, "width": 0, "thickness": 2},
-        "marker": {"size": 10, "color": _BLUE},
-        "hovertext": [
-            f"{_label(r['judge'], 40)}: {e}" for r, e in zip(rows, estimates, strict=True)
-        ],
-        "hoverinfo": "text",
+def population(rows: Sequence[Document]) -> Figure:
+    strata = list(dict.fromkeys(row["stratum"] for row in rows))
+    methods = {"corrected": "Corrected", "humans": "Humans alone", "judge": "Judge alone"}
+    data = []
+    for index, (method, name) in enumerate(methods.items()):
+        own = [row for row in figures.where(rows, method=method) if row["value"] is not None]
+        places = [strata.index(row["stratum"]) + (index - 1) * 0.25 for row in own]
+        data.append(intervals(own, "x") | {"y": places, "name": name, "marker": marker(index)})
+    layout = rows_layout([name or "All items" for name in strata], above=40 + 20 * len(strata))
+    return {"data": data, "layout": layout}
+
+
+def drift(rows: Sequence[Document]) -> Figure:
+    places = [place for place, row in enumerate(rows) if row["value"] is not None]
+    ringing = [place for place in places if rows[place]["alarm"]]
+    course = intervals([rows[place] for place in places], "y") | {
+        "x": places,
+        "mode": "lines+markers",
     }
+    alarms = {"x": ringing, "y": [rows[place]["value"] for place in ringing], "mode": "markers"}
+    cross = {"marker": {"symbol": "x", "size": 16, "color": AMBER}, "hoverinfo": "skip"}
+    baseline = line(GREY, "dot") | {"x": [0, len(rows) - 1], "y": [rows[0]["baseline"]] * 2}
+    ticks = list(range(0, len(rows), len(rows) // 13 + 1))
+    layout = {
+        "height": 280,
+        "showlegend": False,
+        "xaxis": {"tickvals": ticks, "ticktext": [label(rows[each]["period"]) for each in ticks]},
+        "yaxis": {"title": {"text": escaped(rows[0]["metric"])}},
+    }
+    return {"data": [baseline, course, alarms | cross], "layout": layout}
 
 
 def _references(chapter: Chapter) -> list[tuple[float, Figure]]:
     """The page's list of facts is their legend."""
     lines = [
-        (chapter.floor, _line(_GREY, "dot")),
-        (chapter.bar, _line(_INK, "solid")),
-        (chapter.human, _line(_AMBER, "dash")),
+        (chapter.floor, line(GREY, "dot")),
+        (chapter.bar, line(INK, "solid")),
+        (chapter.human, line(AMBER, "dash")),
     ]
-    return [(value, line) for value, line in lines if value is not None]
-
-
-def _line(colour: str, dash: str) -> Figure:
-    style = {"color": colour, "dash": dash, "width": 1 if dash == "solid" else 2}
-    # plotly.js leaves room at an axis's ends only for markers.
-    unseen = {"mode": "lines+markers", "marker": {"opacity": 0}}
-    return {**unseen, "line": style, "showlegend": False, "hoverinfo": "skip"}
-
-
-def _marker(index: int) -> Figure:
-    shape = _SHAPES[(index + index // len(_SHAPES)) % len(_SHAPES)]
-    return {"size": 10, "color": _COLOURS[index % len(_COLOURS)], "symbol": shape}
+    return [(value, drawn) for value, drawn in lines if value is not None]
 
 
 def _metric_axis(chapter: Chapter) -> Figure:
     best = {"higher": "higher", "lower": "lower", "zero": "nearer zero"}[chapter.better]
-    return {"title": {"text": f"{_escaped(chapter.metric)} ({best} is better)"}}
-
-
-def _rows_layout(names: Sequence[str], *, above: int) -> Figure:
-    labels = [_label(name) for name in names]
-    lines = max(label.count("<br>") for label in labels)
-    axis = {
-        "tickvals": list(range(len(names))),
-        "ticktext": labels,
-        "range": [len(names) - 0.4, -0.6],
-        "showgrid": False,
-    }
-    return {"height": 60 + above + (26 + 6 * lines**2) * len(names), "yaxis": axis}
-
-
-def _label(name: str, width: int = _LABEL_WIDTH) -> str:
-    """Broken after a slash or a hyphen where it can be, so that a phone has room for the plot."""
-    lines = [""]
-    for word in re.findall(r"[^/_ -]*[/_ -]?", name):
-        if len(lines[-1] + word) > width:
-            lines += textwrap.wrap(word, width, drop_whitespace=False)
-        else:
-            lines[-1] += word
-    lines = [line for line in lines if line]
-    shown = lines if len(lines) <= 3 else [*lines[:2], f"\u2026{lines[-1]}"]
-    return "<br>".join(map(_escaped, shown))
-
-
-def _escaped(text: str) -> str:
-    """plotly.js reads some tags in labels, links among them."""
-    return html.escape(text, quote=False)
-
-
-def _blues(count: int) -> list[str]:
-    steps = (step / max(count - 1, 1) for step in range(count))
-    ends = list(zip(_LIGHTEST, _DARKEST, strict=True))
-    return [f"rgb{tuple(round(a + (b - a) * step) for a, b in ends)}" for step in steps]
+    return {"title": {"text": f"{escaped(chapter.metric)} ({best} is better)"}}

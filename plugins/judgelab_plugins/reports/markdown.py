@@ -4,7 +4,7 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from judgelab.sdk import figures
+from judgelab.sdk import figures, sentences
 from judgelab_plugins.reports.outline import Outline
 
 # An underscore within a word does nothing, and the last three would make links.
@@ -22,7 +22,9 @@ def summary(document: figures.Document) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return templates.get_template("summary.md.jinja").render(run=Outline(document), f=figures)
+    return templates.get_template("summary.md.jinja").render(
+        run=Outline(document), f=figures, said=sentences
+    )
 
 
 def _as_text(value: object) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from judgelab.sdk import Result, figures
+from judgelab.sdk import Result, figures, sentences
 from judgelab_plugins.reports import charts, matrices
 from judgelab_plugins.reports.cases import cases
 from judgelab_plugins.reports.outline import Outline
@@ -42,7 +42,12 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(
-        f=figures, charts=charts, matrices=matrices, static=_static, plotly=_packed_plotly
+        f=figures,
+        said=sentences,
+        charts=charts,
+        matrices=matrices,
+        static=_static,
+        plotly=_packed_plotly,
     )
     templates.filters.update(breakable=_breakable, embedded=_embedded, settings=_settings)
     return templates

@@ -8,7 +8,8 @@ from rich.text import Text
 from judgelab.cli.views import text
 from judgelab.cli.views.frame import closing_line, show_warnings
 from judgelab.cli.views.text import styled
-from judgelab.model.figures import Document, interval, skipped_probes, where, whole
+from judgelab.model.figures import Document, interval, where, whole
+from judgelab.model.sentences import skipped_probes
 
 
 def show_probes(document: Document, *, detail: bool, folder: Path | None) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from judgelab.analysis.evidence import Evidence
 from judgelab.model.errors import InputError
 from judgelab.model.figures import counted
 from judgelab.model.tables import DEVELOPMENT, TEST
@@ -40,3 +41,11 @@ def on_side(opened: OpenStudy, *, test: bool = False) -> OpenStudy:
         opened.roster, recorded=[each.filter(is_kept) for each in opened.roster.recorded]
     )
     return replace(opened, setting=narrowed, roster=roster, notes=notes, side=side)
+
+
+def without_the_test_side(evidence: Evidence, opened: OpenStudy) -> Evidence:
+    """A command that needs every item must still show no leaderboard of the test side."""
+    if opened.side or (split := opened.setting.split) is None:
+        return evidence
+    labels = evidence.weighting.labels.join(split.filter(side=TEST), "item_id", "anti")
+    return replace(evidence, weighting=replace(evidence.weighting, labels=labels, targeted=None))

@@ -1,4 +1,4 @@
-# Simulated. store.duckdb.gz is what one run of this study left in an empty store.
+# Simulated. Each store beside this folder holds one run of it, by the code of that schema.
 items: items.csv
 labels: labels.csv
 rubric: rubric.yaml

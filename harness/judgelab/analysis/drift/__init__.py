@@ -1,0 +1,1 @@
+"""Agreement and bias, period by period, against a baseline."""

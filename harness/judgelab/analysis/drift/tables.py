@@ -1,0 +1,124 @@
+"""The tables `drift`, `alarms` and `watches`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from scipy.special import bdtr
+
+from judgelab.analysis.bench import Bench
+from judgelab.analysis.design import Scope
+from judgelab.analysis.drift.causes import cause_of
+from judgelab.analysis.drift.periods import Periods, joined
+from judgelab.analysis.drift.watch import Watch
+from judgelab.analysis.estimates import estimate_fields
+from judgelab.analysis.evidence import Evidence
+from judgelab.analysis.merit import merit
+from judgelab.model.result import Row
+from judgelab.model.rubric import NUMERIC_SCALES, Scale
+from judgelab.stats.alarm import WINDOW
+from judgelab.stats.metric import Metric
+
+FALSE_ALARM_YEARS = 0.05
+_AIMED_AT = 0.04  # redraws from a few small batches understate the tails a little
+_COVERAGE_SLACK, _COVERAGE_CHANCE = 0.1, 1e-4
+_FAILING = "It gives a verdict on fewer items than it did. Look at the statuses in judgments.csv."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    periods: Periods
+    floor: float | None = None
+    """A fixed limit for the agreement, in place of the test against the baseline."""
+
+
+def drift_tables(evidence: Evidence, rule: Rule) -> dict[str, list[Row]]:
+    tables: dict[str, list[Row]] = {"drift": [], "alarms": [], "watches": []}
+    bias = evidence.metrics["bias"]
+    # One allowance for all that is watched of a judge, shared out evenly.
+    tests = sum(1 + _has_a_bias(each.scale) for each in evidence.rubric.criteria.values())
+    for bench in evidence.benches():
+        watched = _watched(bench, bias)
+        for judge in bench.answers:
+            about = {"judge": judge, "criterion": bench.criterion.name}
+            watches = [Watch(bench, judge, metric, rule.periods) for metric in watched]
+            alarms = {each.metric.name: each.alarms(_AIMED_AT / tests) for each in watches}
+            rows = list(_rows(bench, judge, watched, rule, alarms))
+            tables["drift"] += ({**about, **row} for row in rows)
+            tables["alarms"] += ({**about, **row} for row in _explained(bench, judge, rule, rows))
+            rate = None if rule.floor is None else watches[0].false_alarms_under(rule.floor)
+            floor = {"floor": rule.floor, "floor_false_alarm_years": rate}
+            tables["watches"].append({**about, "metric": watched[0].name, **floor})
+    return tables
+
+
+def _has_a_bias(scale: Scale) -> bool:
+    return scale in (*NUMERIC_SCALES, Scale.BINARY)
+
+
+def _watched(bench: Bench, bias: Metric) -> list[Metric]:
+    """Agreement first. On yes-or-no, the bias is the judge's share of yes less the raters'."""
+    ranking = bench.plan.ranking
+    agreement = bench.plan.default if ranking.better == "zero" or ranking.needs else ranking
+    return [agreement, *[replace(bias, scales=set(Scale))] * _has_a_bias(bench.criterion.scale)]
+
+
+def _rows(
+    bench: Bench, judge: str, watched: list[Metric], rule: Rule, alarms: dict[str, dict[str, bool]]
+) -> Iterator[Row]:
+    periods, metrics = (
+        rule.periods,
+        list({m.name: m for m in [*watched, *bench.plan.reported]}.values()),
+    )
+    before = bench.estimate(judge, metrics, periods.start)
+    for period in [*periods.baseline, *periods.later]:
+        is_later = any(period is each for each in periods.later)
+        facts = {"n": len(bench.judged(judge, period)), "in_baseline": not is_later}
+        for name, estimate in bench.estimate(judge, metrics, period).items():
+            alarm = alarms.get(name, {}).get(period.name)
+            if rule.floor is not None and name == watched[0].name and estimate.value is not None:
+                alarm = (
+                    merit(watched[0], estimate.value) < merit(watched[0], rule.floor)
+                    if is_later
+                    else None
+                )
+            tested = {
+                "baseline": before[name].value,
+                "tested": alarm is not None,
+                "alarm": bool(alarm),
+            }
+            yield {
+                "period": period.name,
+                "metric": name,
+                **estimate_fields(estimate),
+                **facts,
+                **tested,
+            }
+        if is_later and (row := _failing(bench, judge, periods.start, period)):
+            yield {"period": period.name, **row, **facts, "tested": True, "alarm": True}
+
+
+def _failing(bench: Bench, judge: str, start: Scope, period: Scope) -> Row | None:
+    """A judge that stops answering has no agreement to fall."""
+    answers, items = bench.answers[judge], bench.labelled(period)
+    before, now = answers.coverage(bench.labelled(start)), answers.coverage(items)
+    if before is None or now is None or before <= _COVERAGE_SLACK:
+        return None
+    if bdtr(round(now * len(items)), len(items), before - _COVERAGE_SLACK) >= _COVERAGE_CHANCE:
+        return None
+    blank = {"low": None, "high": None, "undefined": None, "rough": False}
+    return {"metric": "coverage", "value": now, **blank, "baseline": before}
+
+
+def _explained(bench: Bench, judge: str, rule: Rule, rows: list[Row]) -> Iterator[Row]:
+    later, start = rule.periods.later, rule.periods.start
+    ringing = [[r["metric"] for r in rows if r["alarm"] and r["period"] == p.name] for p in later]
+    for index, metrics in enumerate(ringing):
+        if "coverage" in metrics:
+            cause, advice = "judge", _FAILING
+        elif metrics:
+            span = range(max(index + 1 - WINDOW, 0), index + 1)
+            recent = joined([later[each] for each in span if ringing[each]])
+            cause, advice = cause_of(bench, judge, start, recent, by_bias="bias" in metrics)
+        else:
+            continue
+        yield {"period": later[index].name, "metrics": metrics, "cause": cause, "advice": advice}

@@ -1,0 +1,98 @@
+"""One judge on one criterion: whether each period departs from the baseline by more than chance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from judgelab.analysis.bench import Bench
+from judgelab.analysis.design import Scope
+from judgelab.analysis.drift.periods import Periods, joined
+from judgelab.analysis.merit import merit
+from judgelab.stats.alarm import WINDOW, chance_of_a_fall, rarity, tail_for
+from judgelab.stats.arrays import Floats
+from judgelab.stats.metric import Metric
+from judgelab.stats.redraws import Redraws
+from judgelab.stats.sample import Sample
+from judgelab.stats.tables import Table
+from judgelab.stats.undefined import Undefined
+
+FEWEST_UNITS = 5
+
+
+@dataclass(frozen=True)
+class Watch:
+    bench: Bench
+    judge: str
+    metric: Metric
+    periods: Periods
+
+    @property
+    def sides(self) -> Sequence[int]:
+        """Agreement may only fall; a bias may move either way."""
+        return {"higher": (1,), "lower": (-1,), "zero": (1, -1)}[self.metric.better]
+
+    def alarms(self, rate: float) -> dict[str, bool]:
+        """`rate` is the share of years in which a steady judge raises one here."""
+        start, later = self.periods.start, self.periods.later
+        sizes = [self.units(each) for each in later]
+        alarms = {}
+        for index, period in enumerate(later):
+            if min(self.units(start), sizes[index]) < FEWEST_UNITS:
+                continue
+            # Only what was known at the time, so that later periods never change an alarm.
+            batch = round(median(size for size in sizes[: index + 1] if size >= FEWEST_UNITS))
+            tail = tail_for(rate / len(self.sides), self.periods.per_year, self.units(start), batch)
+            pool = joined([start, *later[: index + 1]])
+            recent = joined(later[max(index + 1 - WINDOW, 0) : index + 1])
+            alarms[period.name] = self._rarity(period, recent, pool) < tail
+        return alarms
+
+    def false_alarms_under(self, floor: float) -> float | None:
+        """The share of years in which a judge that stays as in the baseline passes the floor."""
+        start, batch = self.periods.start, round(median(map(self.units, self.periods.later)))
+        if min(self.units(start), batch) < FEWEST_UNITS:
+            return None
+        values = self._draws(self._redraws(start), batch)
+        monthly = np.mean([merit(self.metric, each) < merit(self.metric, floor) for each in values])
+        return float(1 - (1 - monthly) ** self.periods.per_year)
+
+    def units(self, scope: Scope) -> int:
+        items = self._sample(scope).items
+        return len(np.unique(self.bench.design.resampler.unit_of_item[items]))
+
+    def _rarity(self, period: Scope, recent: Scope, pool: Scope) -> float:
+        """A steady judge's batches are all alike, so new ones are drawn from them together."""
+        redraws, start = self._redraws(pool), self.periods.start
+        before, baselines = self._value(start), self._draws(redraws, self.units(start))
+        chances = []
+        for scope in (period, recent):
+            fall, draws = before - self._value(scope), self._draws(redraws, self.units(scope))
+            chances.append(
+                [
+                    chance_of_a_fall(s * fall, s * baselines, s * draws) if np.isfinite(fall) else 1
+                    for s in self.sides
+                ]
+            )
+        return float(rarity(*np.array(chances, np.float64)).min())
+
+    def _draws(self, redraws: Redraws, units: int) -> Floats:
+        try:
+            return redraws.values(self.metric, units)
+        except Undefined:
+            return np.full(1, np.nan)
+
+    def _redraws(self, pool: Scope) -> Redraws:
+        resampler = self.bench.design.resampler
+        random = np.random.default_rng(resampler.seed)
+        return Redraws(resampler.weighted(self._sample(pool)), resampler.unit_of_item, random)
+
+    def _value(self, scope: Scope) -> float:
+        value = self.bench.value(self.metric, self._sample(scope))
+        return np.nan if value is None else value
+
+    def _sample(self, scope: Scope) -> Sample[Table]:
+        return self.bench.sample(self.judge, (self.metric.reference, self.metric.needs)).of(
+            scope.items
+        )

@@ -1,0 +1,48 @@
+"""How rare a period must be to raise an alarm, so that few years have a false one."""
+
+from functools import cache
+
+import numpy as np
+from scipy.special import ndtr
+
+from judgelab.stats.arrays import Floats
+
+WINDOW = 3
+"""Each period is tested alone, and pooled with the two before it."""
+LEANING = 0.15
+"""The pooled test counts only if the period itself is at least this rare, so alarms end."""
+
+_YEARS = 20_000
+
+
+@cache
+def tail_for(rate: float, looks: int, baseline: int, batch: int) -> float:
+    """The chance under which a test alarms, for `rate` of years of `looks` periods to have one.
+
+    By simulation, as the tests share periods, and all share the error of the baseline.
+    """
+    random = np.random.default_rng(0)
+    start = random.normal(size=(_YEARS, 1)) / baseline**0.5
+    periods = random.normal(size=(_YEARS, looks)) / batch**0.5
+    alone = ndtr((periods - start) / (1 / baseline + 1 / batch) ** 0.5)
+    sizes = np.minimum(np.arange(1, looks + 1), WINDOW)
+    sums = np.pad(periods, ((0, 0), (WINDOW, 0))).cumsum(axis=1)
+    means = (sums[:, WINDOW:] - sums[:, :-WINDOW]) / sizes
+    pooled = ndtr((means - start) / np.sqrt(1 / baseline + 1 / (batch * sizes)))
+    return float(np.quantile(rarity(alone, pooled).min(axis=1), rate))
+
+
+def rarity(alone: Floats, pooled: Floats) -> Floats:
+    return np.where(alone < LEANING, np.minimum(alone, pooled), alone)
+
+
+def chance_of_a_fall(fall: float, baselines: Floats, periods: Floats) -> float:
+    """Of one at least so large, between a draw of each. Equal falls count a half."""
+    baselines, periods = (
+        np.sort(each[np.isfinite(each)]).round(9) for each in (baselines, periods)
+    )
+    if not (len(baselines) and len(periods)):
+        return 1.0
+    reached = (baselines - fall).round(9)
+    below = sum(np.searchsorted(periods, reached, side) for side in ("left", "right"))
+    return float(np.mean(below) / 2 / len(periods))

@@ -1,0 +1,124 @@
+"""The raters' mean over a population, from few labels and a judge's scores on all of it.
+
+PPI++: Angelopoulos, Duchi and Zrnic (2023). The interval is theirs, widened where a sample is small
+or skewed.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from judgelab.stats.arrays import Floats, Ints, effective_size
+from judgelab.stats.estimate import Estimate, Resampler
+from judgelab.stats.inference import critical_t
+from judgelab.stats.jackknife import Jackknife, weighted_sum
+
+_SPARSE_BELOW, _FULL_FROM = 6, 16  # units that the variance rests on
+
+
+@dataclass(frozen=True)
+class Population:
+    """Values come for every item of the study, with NaN where there is none."""
+
+    resampler: Resampler
+    bounds: tuple[float, float]
+
+    def of_judge(self, judge: Floats, items: Ints) -> Estimate:
+        return replace(self, resampler=self._unweighted).of_humans(judge, items)
+
+    def of_humans(self, human: Floats, items: Ints) -> Estimate:
+        items = items[np.isfinite(human[items])]
+        if not len(items):
+            return Estimate(undefined="no item here has a score")
+        if not (mean := self.resampler.mean(items, human[items])):
+            return Estimate(
+                value=float(np.average(human[items], weights=self.resampler.weights(items))),
+                units=1,
+            )
+        reach = (self.bounds[0] - mean.value, self.bounds[1] - mean.value)
+        return self._with_interval(mean, mean, items, reach)
+
+    def corrected(self, human: Floats, judge: Floats, items: Ints) -> Estimate:
+        """`judge` is NaN where it was never asked. Those items must be a random part."""
+        asked, labelled = (items[np.isfinite(each[items])] for each in (judge, human))
+        everyone = self._unweighted.mean(asked, judge[asked])
+        if not (everyone and everyone.variance and len(labelled) > 2):
+            return self.of_humans(human, items)
+        said = np.nan_to_num(judge[labelled], nan=everyone.value)
+        weights, unlabelled = self.resampler.weights(labelled), np.isnan(human[asked]).mean()
+        slope = np.cov(human[labelled], said, aweights=weights, ddof=0)[0, 1] / judge[asked].var(
+            ddof=1
+        )
+        # Their weight, from 0 to 1, is for the unlabelled items' mean. This one is for all items'.
+        trust = min(max(slope, 0), 1 / unlabelled) if unlabelled else 0
+        residual = self.resampler.mean(labelled, human[labelled] - trust * said)
+        if not (trust and residual):
+            return self.of_humans(human, items)
+        total = weighted_sum([(1, residual), (trust, everyone)])
+        swing = (
+            trust
+            * unlabelled
+            * (everyone.value - np.array([judge[asked].max(), judge[asked].min()]))
+        )
+        low, high = np.array(self.bounds) - total.value + swing
+        return self._with_interval(total, residual, labelled, (low, high))
+
+    def _with_interval(
+        self, total: Jackknife, by_labels: Jackknife, labelled: Ints, reach: tuple[float, float]
+    ) -> Estimate:
+        """`reach` is the farthest below and above the estimate that one more label could lie."""
+        critical, size = (
+            critical_t(by_labels.degrees),
+            effective_size(self.resampler.weights(labelled)),
+        )
+        # A few odd items carry the variance, so the sample may well have missed others.
+        doubt = np.interp(by_labels.influential_units, [_SPARSE_BELOW, _FULL_FROM], [1, 0])
+        limits = []
+        for side, farthest in zip((-1, 1), reach, strict=True):
+            unseen = farthest / (size + 1)
+            with_it = doubt * unseen + side * critical * math.hypot(total.error, doubt * unseen)
+            by_skew = total.error * _skewed(side * critical, total)
+            limits.append(side * max(side * with_it, side * by_skew, critical * total.error))
+        value, low, high = np.clip(total.value + np.array([0, *limits]), *self.bounds).tolist()
+        return Estimate(
+            value=value, low=low, high=high, units=len(by_labels.units), jackknife=total
+        )
+
+    @property
+    def _unweighted(self) -> Resampler:
+        return Resampler(self.resampler.unit_of_item)
+
+
+def _skewed(critical: float, mean: Jackknife) -> float:
+    """A limit in standard errors, moved by the first term of its Cornish-Fisher expansion."""
+    pulls = mean.deviations.mean() - mean.deviations
+    skew = float((pulls**3).sum() / (pulls**2).sum() ** 1.5) if mean.variance else 0.0
+    return critical + skew * (2 * critical**2 + 1) / 6
+
+
+def difference(one: Estimate, other: Estimate) -> Estimate:
+    """From the two intervals and their correlation, so that it is as skewed as they are."""
+    if one.value is None or other.value is None:
+        return Estimate(undefined=one.undefined or other.undefined)
+    value, a, b = one.value - other.value, one.jackknife, other.jackknife
+    if (
+        not (a and b)
+        or one.low is None
+        or one.high is None
+        or other.low is None
+        or other.high is None
+    ):
+        return Estimate(value=value)
+    shared = a.variance + b.variance - weighted_sum([(1, a), (-1, b)]).variance
+    link = min(shared / (2 * a.error * b.error), 1) if a.variance and b.variance else 0
+
+    def reach(first: float, second: float) -> float:
+        return math.sqrt(max(first**2 + second**2 - 2 * link * first * second, 0))
+
+    return Estimate(
+        value=value,
+        low=value - reach(one.value - one.low, other.high - other.value),
+        high=value + reach(one.high - one.value, other.value - other.low),
+        units=min(one.units, other.units),
+    )
