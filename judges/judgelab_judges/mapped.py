@@ -59,9 +59,11 @@ class MappedJudge(DerivedJudge):
         parts = []
         for name, fitted in self._fitted.items():
             rows = judgments.filter(pl.col("member").is_in(list(fitted.weights)), criterion=name)
-            verdicts = fitted.verdicts(rows.with_columns(judge="member"), self._rubric[name])
+            verdicts = fitted.verdicts(
+                rows.with_columns(judge="member").drop("member"), self._rubric[name]
+            )
             parts.append(verdicts.with_columns(criterion=pl.lit(name)))
-        return pl.concat(parts, how="diagonal")
+        return pl.concat(parts, how="diagonal_relaxed")
 
     def cautions(
         self, items: pl.DataFrame, fingerprints: Mapping[str, Mapping[str, str]]

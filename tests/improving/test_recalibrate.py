@@ -16,6 +16,7 @@ from tests.studies import (
     CONTINUOUS,
     NOMINAL,
     ORDINAL,
+    PAIRWISE,
     REAL_DATA,
     ROOT,
     as_json,
@@ -196,3 +197,34 @@ def test_a_released_map_gives_the_same_scores(project):
     project.scores({"r": [3] * 4}, scores, judges=[RECORDED, mapped(file)])
     found = [(row["score"], row["expected"]) for row in judged_by_the_map(project)[1]]
     assert found == [("2", "2.0"), ("4", "3.75"), ("5", "5.0"), ("", "")]
+
+
+@pytest.mark.parametrize("combine", [None, "vote"])
+def test_a_criterion_without_a_map_passes_unchanged_also_in_probes(project, combine):
+    judge = {"type": "mock", "name": "j", "bias": 1.2, "position_bias": 0.5, "combine": combine}
+    fields = {"left": ["x"] * 80, "right": ["y"] * 80}
+    scores = {
+        "quality": [1, 2, 3, 4],
+        "better": ["a", "a", "b", "tie"],
+        "kind": ["red", "blue"] * 2,
+    }
+    labels = [
+        {"item_id": f"i{n:05}", "criterion": name, "score": each[n % 4]}
+        for name, each in scores.items()
+        for n in range(80)
+    ]
+
+    def write(*judges):
+        project.scores({"r": [1] * 80}, fields=fields, judges=judges).write("labels.csv", labels)
+        criteria = dict(zip(scores, (ORDINAL, PAIRWISE, NOMINAL), strict=True))
+        project.write("rubric.yaml", {"criteria": criteria})
+
+    write(judge)
+    assert one(fitted(project)["maps"], criterion="better")["gain"] == 0
+    write(judge, mapped("j.json"))
+    board = as_json("probe", project.study, "--probe", "padding")["leaderboard"]
+    assert [len({row["value"] for row in rows(board, criterion=name)}) for name in scores] == [
+        2,
+        1,
+        1,
+    ]

@@ -129,3 +129,16 @@ def test_examples_that_cannot_be_had_or_shown_are_refused(project):
     project.write("bare.jinja", "{{ material }}")
     project.scores({"r": [1, 2, 3]}, fields=fields(3), judges=[{**judge, "prompt": "bare.jinja"}])
     assert "would never see" in project.refusal("run", project.study, "--dry-run")
+
+
+def test_scored_traffic_gets_no_example_from_its_cluster_and_new_examples_are_a_change(project):
+    with Server() as server:
+        server.answer = lambda _: completion(json.dumps({"score": 3}))
+        judge = {"type": "endpoint", "model": "m", "api_base": server.url, "examples": 2}
+        keys = {"fields": fields(4), "judges": [judge], "cluster": "chat", "strata": ["kind"]}
+        project.scores(dict.fromkeys("xy", (1, 2, 3, 4)), **keys).run()
+        traffic = project.write("traffic.csv", [{"item_id": "new", "chat": 0, "answer": "case 9."}])
+        project.scores(dict.fromkeys("xy", (5, 5, 4, 3)), **keys)
+        result = as_json("score", project.study, "m", traffic, "--to", "out.csv")
+    assert sorted(re.findall(r"case (\d)", server.seen[-1].prompt)) == ["2", "3", "9"]
+    assert "prompt or settings of m changed" in " ".join(result["notes"])

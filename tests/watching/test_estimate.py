@@ -134,3 +134,14 @@ def test_the_leaderboard_beside_an_estimate_leaves_the_test_side_closed(project)
     as_json("split", project.study)
     result = estimate(project)
     assert (result["leaderboard"][0]["n"], result["population"][0]["n"]) == (60, 100)
+
+
+def test_labels_that_were_plainly_picked_are_pointed_out(project):
+    crowd = Crowd(600)
+    human, judge = np.array(crowd.scores(0)), crowd.scores(0.5)
+    project.scores({"r": np.where(human > 2, human, None)}, {"j": judge})
+    assert "scores the labelled items unlike the rest" in " ".join(estimate(project)["notes"])
+    keys = {"fields": {"half": np.arange(600) // 300}, "strata": ["half"]}
+    project.scores({"r": some(human, 100)}, {"j": judge}, **keys)
+    assert "half=1 has 300 items and no label" in " ".join(estimate(project)["notes"])
+    assert "cannot be estimated" in judgelab("runs", "latest").stdout

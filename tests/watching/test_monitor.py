@@ -72,7 +72,7 @@ def test_an_alarm_ends_with_its_cause_and_later_periods_never_change_it(project)
     result = monitor(study(project, raters, judge), exit_code=1)
     assert [row["period"] for row in result["alarms"]] == ["m11"]
     monitor(project, "--latest", exit_code=0)
-    assert "The latest period is quiet" in judgelab("runs", "latest").stdout
+    assert "The latest period tested, m13, is quiet" in judgelab("runs", "latest").stdout
     earlier = {name: [*scores[:400], *[None] * 200] for name, scores in raters.items()}
     then = monitor(study(project, earlier, judge), "--latest", exit_code=1)
     assert then["drift"] == result["drift"][: len(then["drift"])]
@@ -122,11 +122,38 @@ def test_dates_are_grouped(project, arguments, first, per_year):
     )
 
 
-def test_months_by_name_are_in_the_years_order(project):
-    names = ["Jan 2027", "Nov 2026", "December 2026"]
-    project.scores({"r": [1, 5] * 30}, {"j": [1, 5] * 30}, fields={"month": np.repeat(names, 20)})
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Nov 2026", "December 2026", "Jan 2027"],
+        ["Q3 2025", "Q4 2025", "Q1 2026"],
+        ["11/2025", "12/2025", "01/2026"],
+        ["15 Nov 2025", "2 Dec 2025", "1 Jan 2026"],
+    ],
+)
+def test_periods_are_in_the_calendars_order(project, names):
+    fields = {"month": np.repeat(names[::-1], 20)}
+    project.scores({"r": [1, 5] * 30}, {"j": [1, 5] * 30}, fields=fields)
     found = rows(monitor(project, exit_code=0)["drift"], metric="bias")
-    assert [row["period"] for row in found] == [*names[1:], names[0]]
+    assert [row["period"] for row in found] == names
+
+
+@pytest.mark.parametrize("floor", [[], ["--floor", "0.5"]])
+def test_a_judge_that_falls_to_one_answer_alarms_until_a_later_period_is_tested(project, floor):
+    human, month = [1, 5] * 30 + [1], np.repeat([1, 2, 3], [30, 30, 1])
+    judge = np.where(month == 2, 3, human)
+    project.scores({"r": human}, {"j": judge}, fields={"month": month}, metrics=["pearson"])
+    result = monitor(project, "--latest", *floor, exit_code=1)
+    assert [(row["period"], row["metrics"]) for row in result["alarms"]] == [("2", ["pearson"])]
+    assert "cannot be 65" in project.refusal(
+        "monitor", project.study, "--period=month", "--floor=65"
+    )
+
+
+def test_nothing_tested_is_no_all_clear(project):
+    project.scores({"r": [1, 5] * 11}, {"j": [1, 5] * 11}, fields={"month": "a" * 20 + "bb"})
+    monitor(project, exit_code=3)
+    assert "No period could be tested" in judgelab("runs", "latest").stdout
 
 
 @pytest.mark.parametrize(
@@ -155,9 +182,13 @@ def test_a_recheck_passes_the_cache_allows_for_noise_and_keeps_old_replies(proje
 
     with Server() as server:
         judge = {"type": "endpoint", "name": "j", "model": "m", "api_base": server.url}
-        fields = {"answer": [f"case {n}" for n in range(60)]}
+        fields = {"answer": [f"case {n}" for n in range(60)], "chat": np.arange(60) // 20}
         project.scores(
-            {"r": list(map(level_of, range(60)))}, fields=fields, judges=[judge], concurrency=1
+            {"r": list(map(level_of, range(60)))},
+            fields=fields,
+            judges=[judge],
+            concurrency=1,
+            cluster="chat",
         )
         assert "Run the study first" in project.refusal("recheck", project.study, "j")
         server.answer = answering(0)

@@ -1,6 +1,5 @@
 """The labels as data for others: a golden set, and preference pairs."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
@@ -47,9 +46,8 @@ def _source(labels: Sequence[Row]) -> str:
 
 def decoded(items: Items, fields: Sequence[str]) -> list[Row]:
     """Each item's fields, with lists and objects as the file had them."""
-    structured = items.structured.intersection(fields)
     rows = items.frame.select("item_id", *(f for f in fields if f != "item_id")).to_dicts()
-    return [{**row, **{f: json.loads(row[f]) for f in structured if row[f]}} for row in rows]
+    return [{name: items.decoded(name, cell) for name, cell in row.items()} for row in rows]
 
 
 def preferred_sides(bench: Bench) -> Iterator[tuple[int, str, str]]:

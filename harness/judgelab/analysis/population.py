@@ -17,8 +17,6 @@ from judgelab.stats.population import Population, difference
 
 FEWEST_LABELS = 50
 
-_FOR_SIDE_A = {"a": 1.0, "b": 0.0}
-
 
 @dataclass(frozen=True)
 class _Quantity:
@@ -59,12 +57,8 @@ def _quantities(bench: Bench, judge: str) -> Iterator[_Quantity]:
         level = criterion.levels[1] if criterion.scale is Scale.BINARY else None
         yield _Quantity(level, consensus.value, answers.mean)
         return
-    levels = criterion.levels
-    worths = (
-        {"a": [_FOR_SIDE_A.get(each, 0.5) for each in levels]}
-        if criterion.sides
-        else {level: [float(each == level) for each in levels] for level in levels}
-    )
+    each_level = zip(criterion.levels, np.eye(len(criterion.levels)), strict=True)
+    worths = {"a": np.array(criterion.worths)} if criterion.sides else dict(each_level)
     for level, worth in worths.items():
         yield _Quantity(
             level,

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from judgelab.analysis.bench import Bench
 from judgelab.analysis.evidence import Evidence
 from judgelab.analysis.probing.verdicts import verdicts_of
 from judgelab.model.result import Row
@@ -27,8 +26,8 @@ def recheck_rows(evidence: Evidence, *asked: pl.DataFrame) -> Iterator[Row]:
         )
         changed = (_differ(then, now) + _differ(then, again)) / 2
         noise, shift = _differ(now, again), (now.mean + again.mean) / 2 - then.mean
-        excess = _test(bench, changed - noise)
-        moved = None if bench.criterion.scale is Scale.NOMINAL else _test(bench, shift)
+        excess = _test(changed - noise)
+        moved = None if bench.criterion.scale is Scale.NOMINAL else _test(shift)
         known = np.isfinite(changed - noise)
         lost = int((np.isfinite(then.mean) & np.isnan(now.mean) & np.isnan(again.mean)).sum())
         has_changed = bool(excess and excess.value > 0 and excess.p < level)
@@ -41,6 +40,7 @@ def recheck_rows(evidence: Evidence, *asked: pl.DataFrame) -> Iterator[Row]:
             "low": moved and moved.low,
             "high": moved and moved.high,
             "lost": lost,
+            "tested": 0.5 ** (int(known.sum()) - 1) < level,  # or no result could be rare enough
             "alarm": has_changed or bool(moved and moved.p < level) or lost > int(known.sum()),
         }
 
@@ -50,7 +50,8 @@ def _differ(one: Verdicts, other: Verdicts) -> Floats:
     return Verdicts.per_item(np.abs(np.sign(gaps)))
 
 
-def _test(bench: Bench, values: Floats) -> TTest | None:
+def _test(values: Floats) -> TTest | None:
+    """By item and not by cluster: the question is about these items, and each call is its own."""
     items = np.flatnonzero(np.isfinite(values))
-    mean = Resampler(bench.design.resampler.unit_of_item).mean(items, values[items])
+    mean = Resampler(np.arange(len(values))).mean(items, values[items])
     return TTest.of(mean) if mean else None

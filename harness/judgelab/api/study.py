@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -12,6 +13,7 @@ from judgelab.api.outcomes import Comparison, Gate, Interrupted, Outcome, Run
 from judgelab.api.parts import Parts
 from judgelab.config.definition import Definition
 from judgelab.ingest.findings import Findings
+from judgelab.model.errors import InputError
 from judgelab.model.result import Result
 from judgelab.store.database import Store
 from judgelab.workflows.agreement import rater_agreement
@@ -175,14 +177,14 @@ class Study:
         self, judge: str, *items: AnyPath, to: AnyPath, scheduler: str | None = None
     ) -> Outcome:
         """Writes one verdict for each item and criterion. The items are by default the study's."""
-        store, request = self._store, ScoreRequest(judge=judge, items=list(map(Path, items)))
+        store, request = self._store, ScoreRequest(judge=judge, items=_files(items))
         opened = replace(self._whole(store), scheduler=scheduler)
         document = score_traffic(opened, request, Path(to), store, self._observer)
         return _unless_interrupted(Outcome(document))
 
     def dry_score(self, judge: str, *items: AnyPath) -> Outcome:
         """The calls that `score` would make, and their likely cost."""
-        store, request = self._store, ScoreRequest(judge=judge, items=list(map(Path, items)))
+        store, request = self._store, ScoreRequest(judge=judge, items=_files(items))
         return Outcome(preview_traffic(self._whole(store), request, store, self._observer))
 
     def estimate(
@@ -261,6 +263,14 @@ def _with_judges(opened: OpenStudy, names: Sequence[str]) -> OpenStudy:
 
 def _names(given: Sequence[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(dict.fromkeys(given))
+
+
+def _files(given: Sequence[AnyPath]) -> list[Path]:
+    if not all(isinstance(each, str | PathLike) for each in given):
+        raise InputError(
+            "score reads files. Write a frame to Parquet, or make it the study's items."
+        )
+    return list(map(Path, given))
 
 
 def _output(out: AnyPath | None, text: bool) -> Output:

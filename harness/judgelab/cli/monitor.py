@@ -1,6 +1,7 @@
 """Drift: period by period, and of a provider's model."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from judgelab.cli.run import show_finished
 @shell.detail_option
 @shell.json_option
 def monitor(study: Path, store: Path, detail: bool, as_json: bool, **wanted: Any) -> None:
-    """Watch agreement and bias for drift. Exits 1 on an alarm.
+    """Watch agreement and bias for drift. Exits 1 on an alarm, 3 if nothing can be tested.
 
     A steady judge raises a false alarm in about 5% of years.
 
@@ -36,7 +37,7 @@ def monitor(study: Path, store: Path, detail: bool, as_json: bool, **wanted: Any
     """
     finished = shell.ask(study, store, lambda s: s.monitor(**wanted))
     show_finished(finished, detail, as_json)
-    sys.exit(int(finished.alarm))
+    _exit(finished.document)
 
 
 @click.command()
@@ -61,4 +62,8 @@ def recheck(study: Path, judge: str, items: int, store: Path, as_json: bool) -> 
     outcome = shell.ask(study, store, lambda s: s.recheck(judge, items=items))
     (shell.print_json if as_json else show_recheck)(outcome.document)
     shell.exit_if_partial(outcome.document)
-    sys.exit(int(outcome.alarm))
+    _exit(outcome.document)
+
+
+def _exit(document: Mapping[str, Any]) -> None:
+    sys.exit(1 if document["alarm"] else 0 if document["tested"] else 3)

@@ -81,6 +81,13 @@ class Criterion:
     def bounds(self) -> tuple[float, float]:
         return self.range or (self.values[0], self.values[-1])
 
+    @cached_property
+    def worths(self) -> tuple[float, ...]:
+        """As `values`, but for a pair what each level is worth to side a: 1, 0, or a half."""
+        if not self.sides:
+            return self.values
+        return tuple({"a": 1.0, "b": 0.0}.get(level, 0.5) for level in self.levels)
+
     def score_of(self, text: str) -> str | None:
         """The score that `text` names, in the rubric's own spelling; None if off the scale."""
         if self.range is None:

@@ -21,6 +21,8 @@ def quantity(row: Document) -> str:
 
 
 def gap_in_words(gap: Document) -> str:
+    if gap["value"] is None:
+        return f"{gap['a']} minus {gap['b']} cannot be estimated: one of them has no label."
     verdict = "neither is shown to be higher"
     if gap["low"] is not None and not gap["low"] <= 0 <= gap["high"]:
         verdict = f"{gap['a'] if gap['value'] > 0 else gap['b']} is higher"
@@ -28,14 +30,17 @@ def gap_in_words(gap: Document) -> str:
 
 
 def drift_in_words(document: Document) -> str:
-    periods = dict.fromkeys(row["period"] for row in document["drift"])
-    ringing = [name for name in periods if where(document["alarms"], period=name)]
+    periods = dict.fromkeys(row["period"] for row in document["drift"] if row["tested"])
+    if not periods:
+        return "No period could be tested."
+    order = dict.fromkeys(row["period"] for row in document["drift"] if row["period"] in periods)
+    ringing = [name for name in order if where(document["alarms"], period=name)]
     if not ringing:
         return "No period raises an alarm."
-    if ringing[-1] != next(reversed(periods)):
-        return f"The latest period is quiet. The last alarm was in {ringing[-1]}."
+    if ringing[-1] != (last := next(reversed(order))):
+        return f"The latest period tested, {last}, is quiet. The last alarm was in {ringing[-1]}."
     first = f" The first was in {ringing[0]}." * (len(ringing) > 1)
-    return f"The latest period, {ringing[-1]}, raises an alarm.{first}"
+    return f"The latest period tested, {last}, raises an alarm.{first}"
 
 
 def alarm_rule(watch: Document, document: Document) -> str:

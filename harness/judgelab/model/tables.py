@@ -1,5 +1,6 @@
 """The columns of the tables that pass between layers."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,6 +31,9 @@ CONSENSUS = pl.Schema(
 )
 
 SAMPLE = pl.Schema({"item_id": pl.String, "arm": pl.String, "probability": pl.Float64})
+
+CLUSTER = "__cluster__"
+"""A column of the items that are judged, which no judge sees."""
 
 DEVELOPMENT, TEST = "development", "test"
 SPLIT = pl.Schema({"item_id": pl.String, "side": pl.String})
@@ -64,6 +68,10 @@ class Items:
     @cached_property
     def ids(self) -> pl.Series:
         return self.frame["item_id"]
+
+    def decoded(self, field: str, cell: str | None) -> Any:
+        """With lists and objects as the file had them."""
+        return json.loads(cell) if cell and field in self.structured else cell
 
 
 def conform(frame: pl.DataFrame, schema: Mapping[str, Any]) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from judgelab.model.judgment import Status
 from judgelab.model.options import Options
 from judgelab.model.rubric import Criterion
 from judgelab.prompting.guideline import guideline
-from judgelab.stats.recipe import Recipe
+from judgelab.stats.recipe import UNCHANGED, Recipe
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,9 +61,11 @@ class FittedCriterion(Recipe):
         return hash_json(guideline(criterion))[:16]
 
     def verdicts(self, judgments: pl.DataFrame, criterion: Criterion) -> pl.DataFrame:
-        """A row for each item, from its judges' rows on this criterion."""
+        """A row for each item, from its judges' rows on this criterion; or those, unchanged."""
         from judgelab.stats.signals import judgments_of, signal_of  # they import polars
 
+        if self.method == UNCHANGED:
+            return judgments.drop("judge", "criterion", "reply_key").cast({"status": str})
         ids = judgments["item_id"].unique(maintain_order=True)
         signals = {j: signal_of(judgments.filter(judge=j), criterion, ids) for j in self.weights}
         prediction = self.apply(signals, criterion)

@@ -9,9 +9,7 @@ from judgelab.model.rubric import NUMERIC_SCALES, Criterion, Scale
 from judgelab.stats import maps
 from judgelab.stats.arrays import Floats
 from judgelab.stats.maps import Map, Target, tidy
-from judgelab.stats.recipe import Recipe, Signal
-
-UNCHANGED = "none"
+from judgelab.stats.recipe import UNCHANGED, Recipe, Signal
 
 _MAPS: dict[str, Callable[[Floats, Target], Map]] = {
     "offset": maps.offset,

@@ -11,6 +11,8 @@ from judgelab.model.options import Options
 from judgelab.model.rubric import Criterion
 from judgelab.stats.arrays import Floats, Ints
 
+UNCHANGED = "none"
+
 _DIGITS = 9  # so that a sum's order settles no tie
 
 
@@ -80,6 +82,7 @@ class Recipe(Options):
             chosen = signal[:, [criterion.levels.index(each) for each in self.scores]].argmax(
                 axis=1
             )
+            chosen = self._with_ties(chosen, signal, criterion)
         if self.curve or not self.by_level:
             signal = self.signal({judge: signals[judge].number for judge in self.weights})
         if not self.by_level:
@@ -88,3 +91,10 @@ class Recipe(Options):
         expected = np.interp(signal[:, 0], *np.array(self.curve).T) if self.curve else np.nan
         expected = np.round(expected + blank, 6)
         return Prediction(values[chosen] + blank if self.scores else expected, expected)
+
+    def _with_ties(self, chosen: Ints, signal: Floats, criterion: Criterion) -> Ints:
+        """An even split between the sides of a pair is a tie, where there is such a level."""
+        if not (criterion.sides and "tie" in self.scores):
+            return chosen
+        a, b = (signal[:, criterion.levels.index(side)] for side in "ab")
+        return np.where(a == b, self.scores.index("tie"), chosen)

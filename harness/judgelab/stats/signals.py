@@ -27,7 +27,7 @@ def signal_of(judgments: pl.DataFrame, criterion: Criterion, ids: pl.Series) -> 
     shares = [add_up(item, value.to_numpy() == each, size) for each in criterion.values]
     return Signal(
         number=ratio(add_up(item, number.to_numpy(), size)[:, None], count),
-        shares=ratio(np.reshape(shares, (-1, size)).T if size else count, count),
+        shares=ratio(np.reshape(shares, (len(shares), size)).T, count),
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from judgelab.analysis.design import Design
 from judgelab.analysis.population import FEWEST_LABELS, population_tables
 from judgelab.model.errors import InputError, quoted, suggest
+from judgelab.model.figures import Document, where
 from judgelab.model.result import Result, Row
 from judgelab.store.database import Store
 from judgelab.workflows.judging import Judged
@@ -17,6 +18,7 @@ from judgelab.workflows.run import Output, run_study
 
 Pair = tuple[str, str]
 
+_LABELS_TO_EXPECT = 8  # for none at all to be a chance of 1 in 3,000
 _ASSUMPTION = (
     "The labelled items must be a probability sample: drawn at random, or by the study's `sample`. "
     "No judge can correct for labels that were picked by hand."
@@ -51,12 +53,32 @@ def _estimates(pairs: Sequence[Pair], judged: Judged, folder: Path) -> Row:
 
 
 def _warnings(rows: Sequence[Row]) -> Iterator[str]:
-    if few := {row["stratum"] for row in rows if row["few_labels"]}:
-        where = "The whole set has" if "" in few else f"{len(few):,} of the strata have"
-        yield f"{where} under {FEWEST_LABELS} labels. Those intervals may cover less than they say."
+    for criterion in dict.fromkeys(row["criterion"] for row in rows):
+        own = where(rows, criterion=criterion)
+        if few := {row["stratum"] for row in own if row["few_labels"]}:
+            which = "the whole set has" if "" in few else f"{len(few):,} of the strata have"
+            yield (
+                f"For {criterion}, {which} under {FEWEST_LABELS} labels. Those intervals may cover "
+                "less than they say."
+            )
+        if sign := _sign_of_picked_labels(own):
+            yield f"The labels of {criterion} do not look like a probability sample: {sign}."
     for row in rows:
         if row["method"] == "judge" and not row["stratum"] and row["n"] < row["items"]:
             yield (
                 f"{row['judge']} has no score for some items, which its own mean leaves out. The "
                 "corrected one allows for failures, and takes unjudged items for a random part."
             )
+
+
+def _sign_of_picked_labels(rows: Sequence[Document]) -> str | None:
+    humans, corrected = (where(rows, method=method) for method in ("humans", "corrected"))
+    rate = humans[0]["n"] / humans[0]["items"]
+    for row in humans:
+        if not row["n"] and rate * row["items"] >= _LABELS_TO_EXPECT:
+            return f"{row['stratum']} has {row['items']:,} items and no label"
+    for alone, row in zip(humans, corrected, strict=True):
+        has_width = not alone["stratum"] and alone["low"] is not None
+        if has_width and abs(row["value"] - alone["value"]) > alone["high"] - alone["low"]:
+            return f"{row['judge']} scores the labelled items unlike the rest"
+    return None

@@ -1,9 +1,7 @@
 """Few-shot examples: development items that were adjudicated, or on which all raters agreed."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, islice, zip_longest
 
 import polars as pl
@@ -35,9 +33,8 @@ class Examples:
         self._queues: dict[str, list[list[_Candidate]]] = {}
         self._criteria: dict[tuple[str, ...], Criterion] = {}
 
-    def added_to(self, task: Task) -> Task:
+    def added_to(self, task: Task, cluster: str | None) -> Task:
         texts = tuple(sorted(readable(task.fields[name]) for name in self._setting.fields))
-        cluster = self._clusters.get(task.item_id)
 
         def is_another(each: _Candidate) -> bool:
             same_cluster = cluster is not None and each.cluster == cluster
@@ -86,19 +83,12 @@ class Examples:
             sure = sure.join(setting.split.filter(side=DEVELOPMENT), "item_id", "semi")
         scores = dict(sure.iter_rows())
         for item in setting.items.frame.join(sure, "item_id", "semi").iter_rows(named=True):
-            fields = {name: self._text(name, item[name]) for name in setting.fields}
+            fields = {
+                name: readable(setting.items.decoded(name, item[name])) for name in setting.fields
+            }
             example = Example(fields=fields, score=scores[item["item_id"]])
-            cluster = self._clusters.get(item["item_id"])
+            cluster = item.get(setting.study.cluster or "")
             yield _Candidate(item["item_id"], cluster, tuple(sorted(fields.values())), example)
-
-    def _text(self, name: str, cell: str | None) -> str:
-        is_json = cell and name in self._setting.items.structured
-        return readable(json.loads(cell or "") if is_json else cell)
-
-    @cached_property
-    def _clusters(self) -> dict[str, str | None]:
-        frame, field = self._setting.items.frame, self._setting.study.cluster
-        return dict(frame.select("item_id", cluster=field).iter_rows()) if field else {}
 
 
 def _band(score: str, criterion: Criterion) -> object:

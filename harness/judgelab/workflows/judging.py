@@ -8,7 +8,7 @@ from judgelab.analysis.evidence import Evidence
 from judgelab.analysis.weighting import weigh
 from judgelab.ingest.items import sides_of
 from judgelab.model.result import RESULT_FORMAT, Row
-from judgelab.model.tables import JUDGMENTS, TEST, Items, conform
+from judgelab.model.tables import CLUSTER, JUDGMENTS, TEST, Items, conform
 from judgelab.store.database import Store
 from judgelab.workflows.deriving import with_derived
 from judgelab.workflows.loading import OpenStudy
@@ -145,4 +145,6 @@ def _try_the_consensus(evidence: Evidence) -> None:
 def _shown(setting: Setting) -> pl.DataFrame:
     """A study of mocks alone may lack a pairwise criterion's sides, which are then empty."""
     names = ["item_id", *setting.fields, *sides_of(setting.rubric)]
-    return conform(setting.items.frame, dict.fromkeys(names, pl.String))
+    frame, cluster = setting.items.frame, setting.study.cluster
+    shown = conform(frame, dict.fromkeys(names, pl.String))
+    return shown.with_columns(frame[cluster].alias(CLUSTER)) if cluster else shown

@@ -1,6 +1,7 @@
 """A calling judge, together with the study entry that describes it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,16 +29,19 @@ class LiveJudge:
     type: JudgeType
     options: CallOptions
     judge: CallingJudge
-    with_examples: Callable[[Task], Task] | None = None
+    with_examples: Callable[[Task, str | None], Task] | None = None
+    """Takes a task and its item's cluster."""
     source: Source | None = None
 
     def fingerprint(self, criterion: Criterion, fields: Sequence[str]) -> str:
         """Changes with the model, the prompt's text or the parameters, and not with the name."""
         trial = Task(item_id="", fields={name: name for name in fields}, criteria=(criterion,))
         shape = self.options.model_dump(include=_SHAPE_ITS_ANSWERS, exclude_defaults=True)
-        try:
-            asked = hash_json(dict(self.judge.prepare(trial)))
-        except Exception:  # it needs a real item, as a mock does
+        asked = None
+        with suppress(Exception):  # it may need a real item
+            trial = self.with_examples(trial, None) if self.with_examples else trial
+            asked = None if self.type.simulated else hash_json(dict(self.judge.prepare(trial)))
+        if asked is None:
             options = self.options.model_dump(
                 mode="json", exclude=_ONLY_OPERATE_IT, exclude_defaults=True
             )

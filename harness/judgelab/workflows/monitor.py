@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from judgelab.analysis.drift.periods import Every, periods_of
-from judgelab.analysis.drift.tables import FALSE_ALARM_YEARS, Rule, drift_tables
+from judgelab.analysis.drift.tables import FALSE_ALARM_YEARS, Rule, check_floor, drift_tables
 from judgelab.analysis.drift.watch import FEWEST_UNITS
 from judgelab.ingest.fields import find_field
 from judgelab.model.errors import InputError
@@ -42,14 +42,15 @@ def monitor_study(
             f"The baseline, to {periods.start.name}, has {size} labelled items of {fewest} at "
             "least. Name a later period with --baseline, to pool all up to it."
         )
+    if request.floor is not None:
+        check_floor(labels_alone(setting), request.floor)
     extend = partial(_drift, Rule(periods=periods, floor=request.floor), request)
     return run_study(opened, output, store, observer, command="monitor", extend=extend)
 
 
 def _drift(rule: Rule, request: MonitorRequest, judged: Judged, folder: Path) -> Row:
     tables, periods = drift_tables(judged.evidence, rule), rule.periods
-    counted = periods.later[-1:] if request.latest else periods.later
-    names, notes = {each.name for each in counted}, [*judged.heading["notes"], *periods.notes]
+    notes = [*judged.heading["notes"], *periods.notes]
     tested = {(r["judge"], r["criterion"], r["period"]) for r in tables["drift"] if r["tested"]}
     if untested := len(tables["watches"]) * len(periods.later) - len(tested):
         notes.append(
@@ -63,5 +64,10 @@ def _drift(rule: Rule, request: MonitorRequest, judged: Judged, folder: Path) ->
         "false_alarm_years": FALSE_ALARM_YEARS,
         "latest_only": request.latest,
     }
-    alarm = any(row["period"] in names for row in tables["alarms"])
-    return {**tables, "alarm": alarm, "monitor": summary, "notes": notes}
+    # The latest that could be tested, or a new period's first label would clear an alarm.
+    latest = {(r["judge"], r["criterion"]): r["period"] for r in tables["drift"] if r["tested"]}
+    alarm = any(
+        not request.latest or latest[row["judge"], row["criterion"]] == row["period"]
+        for row in tables["alarms"]
+    )
+    return {**tables, "alarm": alarm, "tested": bool(tested), "monitor": summary, "notes": notes}

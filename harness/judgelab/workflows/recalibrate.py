@@ -15,8 +15,8 @@ from judgelab.analysis.recalibration.tables import recalibrate
 from judgelab.model.errors import InputError, quoted, suggest
 from judgelab.model.result import Result, Row
 from judgelab.sdk.saved_map import FittedCriterion, FittedItems, SavedMap
-from judgelab.stats.map_methods import UNCHANGED, methods_for
-from judgelab.stats.recipe import Recipe
+from judgelab.stats.map_methods import methods_for
+from judgelab.stats.recipe import UNCHANGED, Recipe
 from judgelab.store.database import Store
 from judgelab.workflows.judging import Judged
 from judgelab.workflows.loading import OpenStudy

@@ -43,6 +43,7 @@ def recheck_judge(
         "notes": opened.notes,
         "judge": judge,
         "alarm": is_renamed or any(row["alarm"] for row in rows),
+        "tested": any(row["tested"] for row in rows),
         "models": models,
         "recheck": rows,
         "manifest": manifest(opened, "recheck"),

@@ -102,11 +102,11 @@ def build_roster(
                     f"another judge is named {quoted(taken[0])}. Give each its own name."
                 )
             roster.entries.update(dict.fromkeys(names, entry))
-    _check_sources(roster, findings)
+    _link_sources(roster, findings)
     return roster
 
 
-def _check_sources(roster: Roster, findings: Findings) -> None:
+def _link_sources(roster: Roster, findings: Findings) -> None:
     ready = [name for name in roster.entries if name not in roster.derived]
     for name, judge in roster.derived.items():
         for source in (each for each in judge.sources if each not in ready):
@@ -115,6 +115,11 @@ def _check_sources(roster: Roster, findings: Findings) -> None:
                 f"which the study lacks. Add it before this one. {suggest(source, ready)}"
             )
         ready.append(name)
+        entry, (first, *others) = roster.entries[name], judge.sources
+        if not (others or entry.options.combine) and first in roster.entries:
+            # Judgments that pass through unchanged must be combined as their source's are.
+            same = {"combine": roster.entries[first].options.combine}
+            roster.entries[name] = replace(entry, options=entry.options.model_copy(update=same))
 
 
 def _read_judgments(tables: StudyTables, entry: JudgeEntry, file: str) -> pl.DataFrame:

@@ -15,7 +15,11 @@ Every = Literal["week", "month"]
 
 _FORMATS = {"week": "%G-W%V", "month": "%Y-%m"}
 _WEEK = re.compile(r"\d{4}-W\d\d")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR = re.compile(r"(19|20)\d\d")
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
 _MOST_PERIODS = 300
 
 
@@ -56,6 +60,9 @@ def periods_of(
     order = sorted(groups, key=_place)
     scopes = [Scope(name, np.array(groups[name], np.intp)) for name in order]
     cut = _baseline_length(order, through, values.name)
+    if not all(_YEAR.search(name) or name.isdecimal() for name in order):
+        shown = order if len(order) < 6 else [*order[:3], "...", order[-1]]
+        notes.append(f"Periods are taken in this order: {', '.join(shown)}.")
     per_year = 52 if all(map(_WEEK.fullmatch, order)) else 12
     return Periods(scopes[:cut], scopes[cut:], per_year, notes)
 
@@ -73,8 +80,15 @@ def _baseline_length(order: list[str], through: str | None, field: str) -> int:
 
 
 def _place(name: str) -> list[tuple[int, str]]:
-    """So that m2 comes before m10, and Feb 2026 before Jan 2027."""
+    """A year comes first wherever it stands, then a month's name. And m2 is before m10."""
     parts = re.findall(r"[0-9]+|[^\W0-9_]+", name.lower())
-    if month := next((part for part in parts if part[:3] in _MONTHS and len(part) < 10), None):
-        parts = [*(part for part in parts if part != month), str(_MONTHS.index(month[:3]))]
-    return [*((int(part), "") if part.isdecimal() else (-1, part) for part in parts), (-2, name)]
+    years = [part for part in parts if _YEAR.fullmatch(part)]
+    months = [part for part in parts if len(part) > 2 and any(m.startswith(part) for m in _MONTHS)]
+    rest = [part for part in parts if part not in (*years, *months)]
+    if years and parts[0] not in years and sum(map(str.isdecimal, rest)) > 1:
+        raise InputError(f"{quoted(name)} may have its day or its month first. Write 2026-03-31.")
+    numbers = [str([m.startswith(part) for m in _MONTHS].index(True)) for part in months]
+    keys = (
+        (int(part), "") if part.isdecimal() else (-1, part) for part in (*years, *numbers, *rest)
+    )
+    return [*keys, (-2, name)]

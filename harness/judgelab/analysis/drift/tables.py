@@ -1,5 +1,6 @@
 """The tables `drift`, `alarms` and `watches`."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from judgelab.analysis.drift.periods import Periods, joined
 from judgelab.analysis.drift.watch import Watch
 from judgelab.analysis.estimates import estimate_fields
 from judgelab.analysis.evidence import Evidence
-from judgelab.analysis.merit import merit
+from judgelab.model.errors import InputError
 from judgelab.model.result import Row
 from judgelab.model.rubric import NUMERIC_SCALES, Scale
 from judgelab.stats.alarm import WINDOW
@@ -42,6 +43,8 @@ def drift_tables(evidence: Evidence, rule: Rule) -> dict[str, list[Row]]:
             about = {"judge": judge, "criterion": bench.criterion.name}
             watches = [Watch(bench, judge, metric, rule.periods) for metric in watched]
             alarms = {each.metric.name: each.alarms(_AIMED_AT / tests) for each in watches}
+            if rule.floor is not None:
+                alarms[watched[0].name] = watches[0].alarms_under(rule.floor)
             rows = list(_rows(bench, judge, watched, rule, alarms))
             tables["drift"] += ({**about, **row} for row in rows)
             tables["alarms"] += ({**about, **row} for row in _explained(bench, judge, rule, rows))
@@ -49,6 +52,13 @@ def drift_tables(evidence: Evidence, rule: Rule) -> dict[str, list[Row]]:
             floor = {"floor": rule.floor, "floor_false_alarm_years": rate}
             tables["watches"].append({**about, "metric": watched[0].name, **floor})
     return tables
+
+
+def check_floor(evidence: Evidence, floor: float) -> None:
+    for bench in evidence.benches():
+        metric = _watched(bench, evidence.metrics["bias"])[0]
+        if not (math.isfinite(floor) and metric.bounds[0] <= floor <= metric.bounds[1]):
+            raise InputError(f"{metric.name} cannot be {floor:g}. Give a floor that it can reach.")
 
 
 def _has_a_bias(scale: Scale) -> bool:
@@ -75,12 +85,6 @@ def _rows(
         facts = {"n": len(bench.judged(judge, period)), "in_baseline": not is_later}
         for name, estimate in bench.estimate(judge, metrics, period).items():
             alarm = alarms.get(name, {}).get(period.name)
-            if rule.floor is not None and name == watched[0].name and estimate.value is not None:
-                alarm = (
-                    merit(watched[0], estimate.value) < merit(watched[0], rule.floor)
-                    if is_later
-                    else None
-                )
             tested = {
                 "baseline": before[name].value,
                 "tested": alarm is not None,

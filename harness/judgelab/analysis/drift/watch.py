@@ -49,6 +49,13 @@ class Watch:
             alarms[period.name] = self._rarity(period, recent, pool) < tail
         return alarms
 
+    def alarms_under(self, floor: float) -> dict[str, bool]:
+        values = {
+            p.name: self._value(p) for p in self.periods.later if self.units(p) >= FEWEST_UNITS
+        }
+        least = merit(self.metric, floor)
+        return {name: merit(self.metric, v) < least for name, v in values.items() if np.isfinite(v)}
+
     def false_alarms_under(self, floor: float) -> float | None:
         """The share of years in which a judge that stays as in the baseline passes the floor."""
         start, batch = self.periods.start, round(median(map(self.units, self.periods.later)))
@@ -79,7 +86,7 @@ class Watch:
 
     def _draws(self, redraws: Redraws, units: int) -> Floats:
         try:
-            return redraws.values(self.metric, units)
+            return np.nan_to_num(redraws.values(self.metric, units), nan=self._without_skill)
         except Undefined:
             return np.full(1, np.nan)
 
@@ -89,8 +96,16 @@ class Watch:
         return Redraws(resampler.weighted(self._sample(pool)), resampler.unit_of_item, random)
 
     def _value(self, scope: Scope) -> float:
-        value = self.bench.value(self.metric, self._sample(scope))
-        return np.nan if value is None else value
+        sample = self._sample(scope)
+        if (value := self.bench.value(self.metric, sample)) is not None:
+            return value
+        errs = (sample.cells.judge != sample.cells.human)[sample.cell].any()
+        return self._without_skill if errs else np.nan
+
+    @property
+    def _without_skill(self) -> float:
+        """A judge that gives one answer to all has no correlation, and that must count as 0."""
+        return 0.0 if self.metric.better == "higher" and self.metric.bounds[0] < 0 else np.nan
 
     def _sample(self, scope: Scope) -> Sample[Table]:
         return self.bench.sample(self.judge, (self.metric.reference, self.metric.needs)).of(

@@ -5,11 +5,9 @@ import polars as pl
 
 from judgelab.analysis.bench import Bench
 from judgelab.analysis.humans import score_values
-from judgelab.model.rubric import NUMERIC_SCALES, Criterion
+from judgelab.model.rubric import NUMERIC_SCALES
 from judgelab.sdk import Verdicts
-from judgelab.stats.arrays import Floats
 
-_FOR_SIDE_A = {"a": 1.0, "b": 0.0}
 _MOST_REPEATS = 10  # a probe compares every two
 
 
@@ -26,7 +24,7 @@ def verdicts_of(judgments: pl.DataFrame, bench: Bench) -> Verdicts:
     scores, numbers = np.full((2, *shape), np.nan)
     values = score_values(rows["score"], criterion)
     scores[place] = numbers[place] = (
-        _numbers(criterion)[values.astype(int)] if criterion.sides else values
+        np.array(criterion.worths)[values.astype(int)] if criterion.sides else values
     )
     if criterion.scale in NUMERIC_SCALES:
         numbers[place] = rows["expected"].fill_null(pl.Series(values)).to_numpy()
@@ -35,13 +33,7 @@ def verdicts_of(judgments: pl.DataFrame, bench: Bench) -> Verdicts:
 
 def consensus_of(bench: Bench) -> Verdicts:
     criterion, consensus = bench.criterion, bench.humans.consensus
-    level = consensus.shares @ _numbers(criterion) if criterion.levels else consensus.value
+    level = consensus.shares @ np.array(criterion.worths) if criterion.levels else consensus.value
     level = np.where(bench.humans.labelled, level, np.nan)
     mean = consensus.value if criterion.scale in NUMERIC_SCALES else level
     return Verdicts(level[:, None, None], mean[:, None, None])
-
-
-def _numbers(criterion: Criterion) -> Floats:
-    if criterion.sides:
-        return np.array([_FOR_SIDE_A.get(level, 0.5) for level in criterion.levels])
-    return np.array(criterion.values)

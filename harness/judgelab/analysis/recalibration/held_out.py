@@ -11,7 +11,7 @@ from judgelab.analysis.bench import Bench
 from judgelab.model.rubric import Scale
 from judgelab.stats.arrays import Floats, Ints
 from judgelab.stats.metric import Metric
-from judgelab.stats.recipe import Prediction, Recipe, Signal
+from judgelab.stats.recipe import UNCHANGED, Prediction, Recipe, Signal
 from judgelab.stats.sample import Shares
 
 _OF_ORDER_ALONE = ("spearman", "kendall")
@@ -24,6 +24,8 @@ class HeldOut:
     folds: Sequence[tuple[Ints, Recipe]]
 
     def answers_for(self, metric: Metric) -> Answers:
+        if all(recipe.method == UNCHANGED for _, recipe in self.folds):
+            return self.bench.answers[next(iter(self.signals))]
         return self._as_ranks if metric.name in _OF_ORDER_ALONE else self.answers
 
     @cached_property
@@ -38,7 +40,8 @@ class HeldOut:
         if self.bench.criterion.scale is Scale.BINARY:
             yes, numbers = Shares.of_values(expected), levels
             stated = np.column_stack([1 - yes.value, yes.value])
-            forecasts = replace(yes, value=value[yes.item], probabilities=stated)
+            if len(yes.item) == len(levels.item):  # every fold's method gives them
+                forecasts = replace(yes, value=value[yes.item], probabilities=stated)
         valid = np.isfinite(value).astype(np.float64)
         lost = (1 - valid) * (sum(self.bench.answers[judge].failed for judge in self.signals) > 0)
         return Answers(
@@ -57,14 +60,17 @@ class HeldOut:
 
         So a prediction stands for its mid-rank among what its own recipe gives every item.
         """
-        every = np.concatenate([items for items, _ in self.folds])
         ranks, (low, high) = np.full(self.bench.design.size, np.nan), self.bench.criterion.bounds
         for items, recipe in self.folds:
-            order = np.sort(_numbers(self._predicted(recipe, every)))
+            order = np.sort(_numbers(self._predicted(recipe, self.items)))
             own = _numbers(self._predicted(recipe, items))
             place = np.searchsorted(order, own, "left") + np.searchsorted(order, own, "right")
             ranks[items] = low + (high - low) * place / (2 * len(order)) + 0 * own
         return replace(self.answers, numbers=Shares.of_values(ranks))
+
+    @cached_property
+    def items(self) -> Ints:
+        return np.sort(np.concatenate([items for items, _ in self.folds]))
 
     def _predicted(self, recipe: Recipe, items: Ints) -> Prediction:
         signals = {judge: self.signals[judge].of(items) for judge in recipe.weights}

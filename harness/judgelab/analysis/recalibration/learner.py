@@ -62,7 +62,8 @@ class Learner:
 
     def value(self, held_out: HeldOut) -> float | None:
         said = held_out.answers_for(self.metric).shares(self.metric.reference)
-        return self.bench.value(self.metric, pair_up(self.bench.criterion, self._human, said))
+        sample = pair_up(self.bench.criterion, self._human, said).of(held_out.items)
+        return self.bench.value(self.metric, sample)
 
     def merit(self, held_out: HeldOut) -> float:
         value = self.value(held_out)

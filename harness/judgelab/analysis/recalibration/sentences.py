@@ -4,7 +4,7 @@ from judgelab.analysis.recalibration.learner import Learner
 from judgelab.model.figures import interval, number
 from judgelab.model.result import Row
 from judgelab.stats.inference import TTest
-from judgelab.stats.map_methods import UNCHANGED
+from judgelab.stats.recipe import UNCHANGED
 
 ABOUT_MAPS = (
     "A map moves a judge's scores, and cannot mend its ranking of items. "

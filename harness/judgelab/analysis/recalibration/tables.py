@@ -16,9 +16,8 @@ from judgelab.analysis.recalibration.sentences import finding
 from judgelab.analysis.usage import Usage
 from judgelab.model.result import Row
 from judgelab.stats.arrays import Ints
-from judgelab.stats.map_methods import UNCHANGED
 from judgelab.stats.metric import Metric
-from judgelab.stats.recipe import Recipe, Signal
+from judgelab.stats.recipe import UNCHANGED, Recipe, Signal
 from judgelab.stats.signals import signal_of
 
 _LABELS = (50, 100, 200)
@@ -87,7 +86,7 @@ class _Criterion:
     def _can_learn(self, name: str, learner: Learner) -> bool:
         if learner.units < FEWEST_UNITS:
             self._found.notes.append(
-                f"{name} has too few labelled items or clusters to recalibrate {self._name}."
+                f"{name} has scored too few labelled items or clusters to recalibrate {self._name}."
             )
         return learner.units >= FEWEST_UNITS
 

@@ -72,7 +72,7 @@ def show_recheck(document: Document) -> None:
             percent(row["changed_by_a_repeat"]),
             interval(row, "shift", signed=True),
             whole(row["lost"] or None),
-            styled("ALARM" * row["alarm"], "bold red"),
+            styled("ALARM", "bold red") if row["alarm"] else "too few" * (not row["tested"]),
         ]
         for row in document["recheck"]
     )
@@ -81,6 +81,7 @@ def show_recheck(document: Document) -> None:
     if (models := document["models"])["then"] != models["now"]:
         then, now = (", ".join(models[when]) or "unnamed" for when in ("then", "now"))
         console.print(styled(f"The provider's model was {then}, and is now {now}."))
-    verdict = _CHANGED if document["alarm"] else "No change is shown."
+    quiet = "No change is shown." if document["tested"] else "Too few items have scores to tell."
+    verdict = _CHANGED if document["alarm"] else quiet
     console.print(styled(f"{document['judge']}: {verdict}", "bold"))
     console.print(styled(calls_line(document), "dim"))

@@ -36,7 +36,7 @@ class Outputs:
 
     def lengths(self, criterion: Criterion) -> Floats:
         columns = [
-            [len(self._text(name, cell)) for cell in self._items.frame[name]]
+            [len(readable(self._items.decoded(name, cell))) for cell in self._items.frame[name]]
             for name in self.fields(criterion)
         ]
         return np.array(columns, np.float64).T if columns else self._unknown(criterion)
@@ -61,9 +61,6 @@ class Outputs:
         change = edit if field not in self._items.structured else lambda cell: _in_json(cell, edit)
         cells = [cell and change(cell) for cell in frame[field]]
         return frame.with_columns(pl.Series(field, cells, pl.String)).drop_nulls(field)
-
-    def _text(self, field: str, cell: str | None) -> str:
-        return readable(json.loads(cell) if cell and field in self._items.structured else cell)
 
     def _unknown(self, criterion: Criterion) -> Floats:
         return np.full((self._items.frame.height, 2 if criterion.sides else 1), np.nan)

@@ -11,7 +11,7 @@ import polars as pl
 from judgelab.model.calls import Order, Request, Task
 from judgelab.model.hashing import hash_json
 from judgelab.model.rubric import Criterion, Rubric
-from judgelab.model.tables import JUDGMENTS
+from judgelab.model.tables import CLUSTER, JUDGMENTS
 from judgelab.sdk import CallOptions, JudgeType
 from judgelab.workflows.live_judge import LiveJudge
 from judgelab.workflows.scoring.job import Job
@@ -93,7 +93,7 @@ class Tasks:
         )
 
     def _task(self, fields: dict[str, Any], slot: Slot) -> Task:
-        item_id = fields.pop("item_id")
+        item_id, cluster = fields.pop("item_id"), fields.pop(CLUSTER, None)
         for name in self._items.structured:
             if fields.get(name) is not None:
                 fields[name] = json.loads(fields[name])
@@ -108,7 +108,7 @@ class Tasks:
             variant=self._variant,
         )
         if self.live.with_examples:
-            task = self.live.with_examples(task)
+            task = self.live.with_examples(task, cluster)
             self.criteria.update((id(each), each) for each in task.criteria)
         return task
 

@@ -50,7 +50,8 @@ def draw_split(path: Path, share: float | None, store: Store, observer: Observer
         for side, on in ((DEVELOPMENT, ~is_test), (TEST, is_test))
     ]
     written = {"file": str(target), "added": new.height, "sides": counts}
-    return {"format": RESULT_FORMAT, "notes": opened.notes, **written}
+    kept = ["Items that had a side keep it. To draw anew, delete the file."] * bool(earlier.height)
+    return {"format": RESULT_FORMAT, "notes": [*opened.notes, *kept], **written}
 
 
 def _safe(path: Path, opened: OpenStudy) -> Path:

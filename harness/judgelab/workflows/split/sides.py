@@ -28,7 +28,7 @@ def on_side(opened: OpenStudy, *, test: bool = False) -> OpenStudy:
             f"{setting.study.split}: no item is on the {side} side. Run `judgelab split`."
         )
     note = f"These figures are from the {side} side: {counted(items.frame.height, 'item')}."
-    notes = [*opened.notes, note if test else f"{note} --test opens the test side."]
+    notes = [*opened.notes, note if test else f"{note} `run --test` opens the other."]
     if sideless := setting.items.frame.join(split, "item_id", "anti").height:
         notes.append(f"Items with no side, left out until `judgelab split` is run: {sideless:,}.")
     narrowed = replace(

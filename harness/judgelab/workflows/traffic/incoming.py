@@ -13,7 +13,7 @@ from judgelab.ingest.items import sides_of
 from judgelab.ingest.sheets import FileSheet, id_heading
 from judgelab.model.errors import InputError, quoted
 from judgelab.model.names import ROW
-from judgelab.model.tables import Items, conform
+from judgelab.model.tables import CLUSTER, Items, conform
 from judgelab.workflows.setting import Setting
 
 BATCH = 20_000
@@ -23,11 +23,16 @@ class Incoming:
     def __init__(self, setting: Setting, files: Sequence[Path]) -> None:
         self._setting, self._files = setting, files
         self._fields = list(dict.fromkeys([*setting.fields, *sides_of(setting.rubric)]))
+        self._cluster = setting.study.cluster or ""
         self.size = self._checked_size() if files else setting.items.frame.height
 
     def batches(self) -> Iterator[Items]:
         for items in map(self._items, self._sheets()) if self._files else [self._setting.items]:
             frame = conform(items.frame, dict.fromkeys(["item_id", *self._fields], pl.String))
+            if self._cluster in items.frame.columns:
+                frame = frame.with_columns(
+                    check.composed(items.frame[self._cluster]).alias(CLUSTER)
+                )
             structured = items.structured.intersection(self._fields)
             yield from (Items(rows, structured) for rows in frame.iter_slices(BATCH))
 
@@ -36,8 +41,9 @@ class Incoming:
             yield from self._setting.files.streamed(path, self._setting.study.items[0])
 
     def _items(self, sheet: FileSheet) -> Items:
-        theirs = {name: sheet.entry.columns.get(name, name) for name in self._fields}
-        headings = {name: sheet.find(theirs[name]) or sheet.find(name) for name in self._fields}
+        wanted = {*self._fields, self._cluster} - {"", "item_id"}
+        theirs = {name: sheet.entry.columns.get(name, name) for name in wanted}
+        headings = {name: sheet.find(theirs[name]) or sheet.find(name) for name in wanted}
         columns = {name: sheet.column(heading) for name, heading in headings.items() if heading}
         if not sheet.find(sheet.entry.columns.get("item_id", "")):
             sheet = replace(sheet, entry=sheet.entry.model_copy(update={"columns": {}}))
