@@ -21,6 +21,7 @@ from judgelab.workflows.scoring.cluster import link, scheduler, workers
 from judgelab.workflows.scoring.cluster.luggage import File
 from tests.cluster.studies import judgments, right_scores, run_on, study_of
 from tests.live.server import error, scored
+from tests.studies import as_json
 
 RULES = """
 import os
@@ -91,6 +92,16 @@ def test_a_model_loads_once_on_each_worker_for_all_jobs(cluster, project):
     pids = sorted(str(each.pid) for each in cluster.workers)
     assert sorted((project.folder / "loads.txt").read_text().split()) == pids
     assert [sorted(set(each.judgments["reasoning"])) for each in found] == [pids] * 3
+
+
+def test_score_sends_new_items_to_the_workers(cluster, project, server, endpoint, monkeypatch):
+    monkeypatch.delenv("JUDGE_KEY", raising=False)
+    study_of(project, 5, {**endpoint, "api_key_env": "JUDGE_KEY"})
+    traffic = project.write("new.csv", [{"item_id": n, "text": f"case {n}"} for n in range(30)])
+    where = ["--to", "out/judgments.csv", "--scheduler", cluster.address]
+    as_json("score", project.study, "judge", traffic, *where)
+    assert judgments("score") == right_scores(30)
+    assert {seen.headers["authorization"] for seen in server.seen} == {f"Bearer {WORKER_KEY}"}
 
 
 def test_keys_come_from_the_workers_and_stay_there(cluster, project, server, endpoint, monkeypatch):

@@ -18,7 +18,7 @@ from judgelab.cli import shell
 def compare(
     study: Path, a: str, b: str, test: bool, store: Path, detail: bool, as_json: bool
 ) -> None:
-    """Test whether judge A or judge B agrees better with the raters.
+    """Test which of two judges agrees better with the raters.
 
     \b
     Example:
