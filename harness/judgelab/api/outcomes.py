@@ -11,7 +11,7 @@ from judgelab.api.defaults import AnyPath
 from judgelab.model.errors import quoted, suggest
 from judgelab.model.result import Result
 from judgelab.model.result_tables import table_names, typed_table
-from judgelab.model.sentences import drift_in_words, skipped_probes
+from judgelab.model.sentences import drift_in_words, simulated_judges, skipped_probes
 from judgelab.workflows.observer import Observer
 from judgelab.workflows.reporting import write_again
 
@@ -129,8 +129,8 @@ class Run(Outcome):
 
     def _leaderboard(self) -> tuple[list[str], pl.DataFrame]:
         advice = [text for key, text in self.document["advice"].items() if key != "judge"]
-        if mocks := [j["name"] for j in self.document["manifest"]["judges"] if j["simulated"]]:
-            advice.append(f"Simulated judges, which know the answers: {', '.join(mocks)}.")
+        if warning := simulated_judges(self.document):
+            advice.append(warning)
         ranks = pl.concat_list("rank_low", "rank_high").list.unique(maintain_order=True)
         board = self.leaderboard.select(
             "criterion",

@@ -3,6 +3,11 @@
 from judgelab.model.figures import Document, interval, percent, where
 
 
+def simulated_judges(document: Document) -> str | None:
+    mocks = [judge["name"] for judge in document["manifest"]["judges"] if judge["simulated"]]
+    return f"Simulated judges, which know the answers: {', '.join(mocks)}." if mocks else None
+
+
 def skipped_probes(document: Document) -> list[tuple[str, str]]:
     """Each reason once, with the probes that it stopped, and for whom unless that is everyone."""
     rows, found = document["skipped_probes"], []

@@ -80,7 +80,11 @@ def judge_items(opened: OpenStudy, ids: pl.Series, store: Store, observer: Obser
     heading: Row = {
         "format": RESULT_FORMAT,
         **_outcome(scored),
-        "notes": [*opened.notes, *evidence.weighting.notes, *cautions(opened)],
+        "notes": [
+            *opened.notes,
+            *evidence.weighting.notes,
+            *cautions(opened, opened.setting.items.frame),
+        ],
         "calls": asdict(scored.calls),
         "split": opened.side and {"side": opened.side, "variants_seen": None},
     }
@@ -116,12 +120,12 @@ def all_judgments(opened: OpenStudy, live: pl.DataFrame) -> pl.DataFrame:
     return judgments.filter(pl.col("judge").is_in(list(roster.entries)))
 
 
-def cautions(opened: OpenStudy) -> list[str]:
-    setting, roster = opened.setting, opened.roster
+def cautions(opened: OpenStudy, items: pl.DataFrame) -> list[str]:
+    roster = opened.roster
     return [
         f"{name}: {caution}"
         for name, judge in roster.derived.items()
-        for caution in judge.cautions(setting.items.frame, roster.fingerprints(setting))
+        for caution in judge.cautions(items, roster.fingerprints(opened.setting))
     ]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from judgelab.sdk import Result, figures, readable
+from judgelab_plugins.reports.embedding import embedded
 from judgelab_plugins.reports.outline import Document, Omissions
 
 _MOST_BYTES = 1_600_000
@@ -68,8 +69,7 @@ def _taking_turns(rows: Iterable[Document]) -> list[Document]:
 
 
 def _size(data: object) -> int:
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    return len(text.replace("<", r"\u003c").encode(errors="replace"))
+    return len(embedded(data).encode(errors="replace"))
 
 
 class _Sources:

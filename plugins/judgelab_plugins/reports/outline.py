@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from judgelab.sdk import figures
+from judgelab.sdk import figures, sentences
 
 T = TypeVar("T")
 Document = figures.Document
@@ -126,8 +126,8 @@ class Outline:
     def warnings(self) -> list[str]:
         """What changes the meaning of every figure."""
         found = [f"Partial result. {reason}" for reason in self.document["stopped"]]
-        if mocks := [judge["name"] for judge in self.manifest["judges"] if judge["simulated"]]:
-            found.append(f"Simulated judges, which know the answers: {', '.join(mocks)}.")
+        if warning := sentences.simulated_judges(self.document):
+            found.append(warning)
         return found
 
     @property

@@ -15,6 +15,7 @@ from markupsafe import Markup
 from judgelab.sdk import Result, figures, sentences
 from judgelab_plugins.reports import charts, matrices
 from judgelab_plugins.reports.cases import cases
+from judgelab_plugins.reports.embedding import embedded
 from judgelab_plugins.reports.outline import Outline
 
 _MOST_CRITERIA_IN_DEPTH = 12
@@ -49,7 +50,7 @@ def _templates() -> Environment:
         static=_static,
         plotly=_packed_plotly,
     )
-    templates.filters.update(breakable=_breakable, embedded=_embedded, settings=_settings)
+    templates.filters.update(breakable=_breakable, embedded=embedded, settings=_settings)
     return templates
 
 
@@ -67,12 +68,6 @@ def _packed_plotly() -> Markup:
 
 def _breakable(name: str) -> Markup:
     return Markup("<wbr>").join(re.split(r"(?<=[/_=])", name))
-
-
-def _embedded(data: object) -> Markup:
-    """JSON for a script element, which only a "<" could end. `tojson` would swell other scripts."""
-    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return Markup(text.replace("<", r"\u003c"))
 
 
 def _settings(options: figures.Document) -> str:

@@ -42,9 +42,7 @@ def drift_tables(evidence: Evidence, rule: Rule) -> dict[str, list[Row]]:
         for judge in bench.answers:
             about = {"judge": judge, "criterion": bench.criterion.name}
             watches = [Watch(bench, judge, metric, rule.periods) for metric in watched]
-            alarms = {each.metric.name: each.alarms(_AIMED_AT / tests) for each in watches}
-            if rule.floor is not None:
-                alarms[watched[0].name] = watches[0].alarms_under(rule.floor)
+            alarms = _alarms(watches, rule.floor, _AIMED_AT / tests)
             rows = list(_rows(bench, judge, watched, rule, alarms))
             tables["drift"] += ({**about, **row} for row in rows)
             tables["alarms"] += ({**about, **row} for row in _explained(bench, judge, rule, rows))
@@ -72,13 +70,17 @@ def _watched(bench: Bench, bias: Metric) -> list[Metric]:
     return [agreement, *[replace(bias, scales=set(Scale))] * _has_a_bias(bench.criterion.scale)]
 
 
+def _alarms(watches: list[Watch], floor: float | None, rate: float) -> dict[str, dict[str, bool]]:
+    agreement, *others = watches
+    first = agreement.alarms(rate) if floor is None else agreement.alarms_under(floor)
+    return {agreement.metric.name: first, **{w.metric.name: w.alarms(rate) for w in others}}
+
+
 def _rows(
     bench: Bench, judge: str, watched: list[Metric], rule: Rule, alarms: dict[str, dict[str, bool]]
 ) -> Iterator[Row]:
-    periods, metrics = (
-        rule.periods,
-        list({m.name: m for m in [*watched, *bench.plan.reported]}.values()),
-    )
+    periods = rule.periods
+    metrics = list({m.name: m for m in [*watched, *bench.plan.reported]}.values())
     before = bench.estimate(judge, metrics, periods.start)
     for period in [*periods.baseline, *periods.later]:
         is_later = any(period is each for each in periods.later)

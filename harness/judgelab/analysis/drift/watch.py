@@ -36,14 +36,14 @@ class Watch:
     def alarms(self, rate: float) -> dict[str, bool]:
         """`rate` is the share of years in which a steady judge raises one here."""
         start, later = self.periods.start, self.periods.later
-        sizes = [self.units(each) for each in later]
+        baseline, sizes = self.units(start), [self.units(each) for each in later]
         alarms = {}
         for index, period in enumerate(later):
-            if min(self.units(start), sizes[index]) < FEWEST_UNITS:
+            if min(baseline, sizes[index]) < FEWEST_UNITS:
                 continue
             # Only what was known at the time, so that later periods never change an alarm.
             batch = round(median(size for size in sizes[: index + 1] if size >= FEWEST_UNITS))
-            tail = tail_for(rate / len(self.sides), self.periods.per_year, self.units(start), batch)
+            tail = tail_for(rate / len(self.sides), self.periods.per_year, baseline, batch)
             pool = joined([start, *later[: index + 1]])
             recent = joined(later[max(index + 1 - WINDOW, 0) : index + 1])
             alarms[period.name] = self._rarity(period, recent, pool) < tail

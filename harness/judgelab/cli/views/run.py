@@ -24,6 +24,7 @@ from judgelab.model.figures import (
     seconds,
     where,
 )
+from judgelab.model.sentences import simulated_judges
 
 _MOST_WEAK_LINES = 3
 _LONGEST_NAME = 32
@@ -35,10 +36,8 @@ def show_run(document: Document, *, detail: bool, folder: Path | None) -> None:
     console = text.screen()
     console.print(_title(document))
     show_warnings(console, document)
-    if mocks := [judge["name"] for judge in document["manifest"]["judges"] if judge["simulated"]]:
-        console.print(
-            styled(f"Simulated judges, which know the answers: {', '.join(mocks)}.", "yellow")
-        )
+    if warning := simulated_judges(document):
+        console.print(styled(warning, "yellow"))
     if numbers := _numbers_for_long_names(document):
         console.print(text.labelled((short, name) for name, short in numbers.items()))
     for criterion in document["criteria"]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from judgelab.model.result import Row
 from judgelab.store.database import Store
 from judgelab.store.runs import recent_boards
+from judgelab.workflows.judging import cautions
 from judgelab.workflows.loading import OpenStudy
 from judgelab.workflows.manifest import manifest
 
@@ -13,14 +14,9 @@ _UNFIT = ("revise", "inconclusive")
 
 def calibration_warnings(opened: OpenStudy, judge: str, store: Store) -> list[str]:
     setting, roster = opened.setting, opened.roster
-    fingerprints = roster.fingerprints(setting)
     if roster.derived:  # a map keeps its own record of what it was fitted for
-        none = setting.items.frame.clear()
-        return [
-            f"{n}: {c}"
-            for n, each in roster.derived.items()
-            for c in each.cautions(none, fingerprints)
-        ]
+        return cautions(opened, setting.items.frame.clear())
+    fingerprints = roster.fingerprints(setting)
     with store.transaction() as connection:
         runs = recent_boards(connection)
     rubric = manifest(opened, "score")["rubric"]["criteria"]
