@@ -138,7 +138,7 @@ def test_equal_ratings_are_left_out_once(rule, criterion, monkeypatch):
     table[np.random.default_rng(0).random(table.shape) < 0.5] = np.nan
     ratings = ratings_of(table, criterion)
     plain = rule.compute(ratings.leaving_each_out())
-    for kind, found in Humans(None, ratings, None, rule).without_each_rating.items():
+    for kind, found in Humans(None, ratings, None, rule).without_each_rating().items():
         np.testing.assert_equal(vars(found), vars(as_shares(plain, kind, criterion)))
 
 

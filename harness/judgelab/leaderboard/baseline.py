@@ -15,11 +15,10 @@ from judgelab.stats.alt_test import AltTest, alt_test
 from judgelab.stats.arrays import Ints, compact, positions_by_code
 from judgelab.stats.estimate import Estimate, Resampler, advantage
 from judgelab.stats.inference import TTest, difference, weighted_sum
-from judgelab.stats.metric import Metric, oriented
-from judgelab.stats.ratings import of_items, positions_of
+from judgelab.stats.metric import Metric, Reference, oriented
+from judgelab.stats.ratings import Ratings, of_items, positions_of
 from judgelab.stats.sample import Sample, Shares, pair_up
 from judgelab.stats.tables import Table
-from judgelab.study.humans import Humans
 
 
 class BaselineRow(TypedDict):
@@ -120,8 +119,13 @@ class HumanBaseline:
         return self._on(design.resampler, design.whole.items)
 
     def _on(self, resampler: Resampler, items: Ints) -> "_Raters":
-        ratings = positions_of(self._ratings, items)
-        return _Raters(self._data.humans, resampler, ratings, self._seat[ratings])
+        own = positions_of(self._ratings, items)
+        others = {kind: each.at(own) for kind, each in self._others.items()}
+        return _Raters(self._ratings.where(own), others, self._seat[own], resampler)
+
+    @cached_property
+    def _others(self) -> dict[Reference, Shares]:
+        return self._data.humans.without_each_rating()
 
     @cached_property
     def _seat(self) -> Ints:
@@ -136,9 +140,10 @@ class HumanBaseline:
 class _Raters:
     """Some items' ratings, each to be left out in turn. The raters' own figures are kept."""
 
-    def __init__(self, humans: Humans, resampler: Resampler, ratings: Ints, seat: Ints) -> None:
-        self._resampler, self._ratings = resampler, humans.raters.where(ratings)
-        self._others = {kind: each.at(ratings) for kind, each in humans.without_each_rating.items()}
+    def __init__(
+        self, ratings: Ratings, others: Mapping[Reference, Shares], seat: Ints, resampler: Resampler
+    ) -> None:
+        self._ratings, self._others, self._resampler = ratings, others, resampler
         self._ratings_by_rater = positions_by_code(seat)
         self._own: dict[View, list[Sample[Table]]] = {}
         self._own_estimates: dict[tuple[View, int], dict[str, Estimate]] = {}

@@ -103,6 +103,13 @@ class Gaps:
     def cells(self) -> tuple[Ints, Ints]:
         return confusion_cells(self._data, self._judge)
 
+    @cached_property
+    def _strata(self) -> tuple[Ints, Ints]:
+        """Each item with each stratum that it is in."""
+        strata = [scope.items for scope in self._data.design.strata]
+        stratum = np.arange(len(strata)).repeat([len(items) for items in strata])
+        return np.concatenate([stratum[:0], *strata]), stratum
+
     def widest_first(self, among: Mask) -> Ints:
         """Among equals, those that no rater scored as the judge did are the clearest errors."""
         items, support = np.flatnonzero(among), _support(self._data, self._judge)
@@ -112,11 +119,10 @@ class Gaps:
         """When each item is due: by its rank, or sooner as the strata and the cells take turns."""
         place = np.full(self._data.design.size, -1)
         place[ranked] = turn = np.arange(len(ranked))
-        strata = [scope.items for scope in self._data.design.strata]
-        stratum = np.arange(len(strata)).repeat([len(items) for items in strata])
-        for item, group in ((np.concatenate([ranked[:0], *strata]), stratum), self.cells):
-            waiting = place[item] >= 0
-            queue, own = np.divmod(np.sort((group * len(place) + place[item])[waiting]), len(place))
+        for item, group in (self._strata, self.cells) if len(ranked) else ():
+            waiting = np.flatnonzero((places := place[item]) >= 0)
+            codes = np.sort(group[waiting] * len(place) + places[waiting])
+            queue, own = np.divmod(codes, len(place))
             heads = np.flatnonzero(np.diff(queue, prepend=-1))
             lengths = np.diff(heads, append=len(own))
             first = np.argsort(np.argsort(own[heads], kind="stable")).repeat(lengths)

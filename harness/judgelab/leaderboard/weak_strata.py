@@ -143,7 +143,7 @@ class _Losses:
 
     @cached_property
     def _tester(self) -> ExcessLoss:
-        design, known = self._data.design, self._known
+        design, known = self._data.design, np.flatnonzero(self._known)
         units, weights = design.resampler.unit_of_item[known], design.weights[known]
         return ExcessLoss(self._loss[known], self._level[known], units, weights)
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -62,7 +62,8 @@ class Answers:
     @cached_property
     def kinds(self) -> Ints:
         """A code that items share if the judge said the same of them."""
-        said = (each.rows for each in (self.numbers, self.levels, self.forecasts) if each)
+        expected = None if self.numbers is self.levels else self.numbers
+        said = (each.rows for each in (expected, self.levels, self.forecasts) if each)
         failing = np.flatnonzero(self.lost)
         return kinds_of(len(self.valid), *said, (failing, [self.lost[failing]]))
 
@@ -83,13 +84,14 @@ def read_answers(judgments: pl.DataFrame, criterion: Criterion, design: Design) 
         for mask in (slice(None), ok, failed)
     )
     item, judged = item[ok], judgments.select("score", "expected", "probabilities").filter(ok)
-    score, expected = score_values(judged["score"], criterion), judged["expected"].to_numpy()
-    expected = np.where(np.isnan(expected), score, expected)
-    order = np.lexsort((expected, score, item) if valid.max(initial=0) > 1 else (item,))
-    share = 1 / rows[item[order]]
+    score, stated = score_values(judged["score"], criterion), judged["expected"].to_numpy()
+    expected = np.where(np.isnan(stated), score, stated)
+    order = np.lexsort((expected, score, item)) if valid.max(initial=0) > 1 else np.argsort(item)
+    owner = item[order]
+    levels = Shares(owner, score[order], 1 / rows[owner])
     return Answers(
-        numbers=Shares(item[order], expected[order], share),
-        levels=Shares(item[order], score[order], share),
+        numbers=levels if np.isnan(stated).all() else replace(levels, value=expected[order]),
+        levels=levels,
         forecasts=_forecasts(item, score, judged["probabilities"], criterion, rows),
         planned=np.maximum(rows, _usual_count(rows)),
         valid=valid,

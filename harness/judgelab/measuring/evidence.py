@@ -18,7 +18,7 @@ from judgelab.study.dataset import Dataset
 from judgelab.study.design import Design, Weighting, weigh, weights_of
 from judgelab.study.humans import Humans
 
-_SMALL_ENOUGH_TO_KEEP = 1_000_000  # labels times levels
+_SMALL_ENOUGH_TO_KEEP = 10_000_000  # labels times levels
 
 
 @dataclass(frozen=True, kw_only=True)

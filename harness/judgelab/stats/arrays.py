@@ -67,6 +67,10 @@ def compact(codes: Ints) -> tuple[Ints, Ints]:
 
 def dense_ranks(values: Floats | Ints) -> Ints:
     """Each value's position among the distinct ones. Sorting alone is far quicker than argsort."""
+    if len(values) > _FEW_TO_SEARCH and 0 <= values.min() <= values.max() < len(values):
+        whole = values.astype(np.intp)
+        if (whole == values).all():  # as most scores are, which need no sorting
+            return compact(whole)[1]
     ordered = np.sort(values)
     distinct = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
     if len(values) <= _FEW_TO_SEARCH or not 0 < (span := distinct[-1] - distinct[0]) < np.inf:
@@ -84,8 +88,8 @@ def dense_ranks(values: Floats | Ints) -> Ints:
 
 def distinct_rows(*columns: Floats | Ints) -> tuple[Ints, Ints]:
     """A position of each distinct row, in sorted order, and which of them each row is."""
-    codes = np.zeros(len(columns[0]), np.intp)
-    for ranks in map(dense_ranks, columns):
+    codes = dense_ranks(columns[0])
+    for ranks in map(dense_ranks, columns[1:]):
         codes = compact(codes * (ranks.max(initial=0) + 1) + ranks)[1]
     example = np.empty(codes.max(initial=-1) + 1, np.intp)
     example[codes] = np.arange(len(codes))

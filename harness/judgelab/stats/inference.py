@@ -49,19 +49,18 @@ class Jackknife:
 
     @cached_property
     def variance(self) -> float:
-        variance = self._sum(self._squares) * (1 - 1 / self.size)
+        variance = self._moments[0] * (1 - 1 / self.size)
         return variance if variance > ROUNDING_NOISE**2 else 0.0
 
     @property
     def error(self) -> float:
         return math.sqrt(self.variance + self.hidden_variance)
 
-    @cached_property
+    @property
     def influential_units(self) -> float:
         """How many units the variance rests on: all of them at most, a few in a sparse table."""
-        if not self.variance:
-            return 0.0
-        return self._sum(self._squares) ** 2 / self._sum(self._squares**2)
+        squares, fourth_powers = self._moments
+        return squares**2 / fourth_powers if self.variance else 0.0
 
     @property
     def step(self) -> float:
@@ -71,8 +70,7 @@ class Jackknife:
     @property
     def variance_slope(self) -> float:
         """How fast the variance grows with the true mean, as that of a rare label's share does."""
-        pulls = self._sum(self.deviations) / self.size - self.deviations
-        return self._sum(self._squares * pulls) / self._sum(self._squares) if self.variance else 0.0
+        return self._sum(self._pulls() ** 3) / self._moments[0] if self.variance else 0.0
 
     def lean(self, critical: float) -> float:
         """How far that moves an interval's centre: Cornish and Fisher's first term."""
@@ -92,9 +90,13 @@ class Jackknife:
         return replace(self, hidden_variance=max(self.hidden_variance, unseen))
 
     @cached_property
-    def _squares(self) -> Floats:
-        squares: Floats = (self.deviations - self._sum(self.deviations) / self.size) ** 2
-        return squares
+    def _moments(self) -> tuple[float, float]:
+        """The sums of the pulls' squares, and of their fourth powers."""
+        squares = self._pulls() ** 2
+        return self._sum(squares), self._sum(squares**2)
+
+    def _pulls(self) -> Floats:
+        return self._sum(self.deviations) / self.size - self.deviations
 
     def _sum(self, by_unit: Floats) -> float:
         return float(by_unit.sum() if self.copies is None else self.copies[self.units] @ by_unit)

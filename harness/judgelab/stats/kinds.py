@@ -25,16 +25,18 @@ def kinds_of(size: int, *tables: Rows) -> Ints:
 def one_of_each(items: Ints, kinds: Iterable[Ints]) -> tuple[Ints, Ints] | None:
     """An example of the items that are alike in all these ways, and how many each stands for.
 
-    None where that would save little.
+    None where that would save little. The items must be sorted.
     """
     if len(items) < _FEWEST_ITEMS:
         return None
-    joint, count = np.zeros(len(items), np.intp), 1
+    joint, room = np.zeros(len(items), np.intp), 1
     for kind in kinds:
-        distinct, joint = compact(kind[items] * count + joint)
-        if (count := len(distinct)) > _MOST_KINDS:
-            return None
-    example = np.empty(count, np.intp)
+        joint += (kind if len(kind) == len(items) else kind[items]) * room
+        if (room := room * (int(kind.max()) + 1)) > _MOST_KINDS:
+            distinct, joint = compact(joint)
+            if (room := len(distinct)) > _MOST_KINDS:
+                return None
+    example, copies = np.empty(room, np.intp), np.bincount(joint, minlength=room)
     example[joint] = items
-    order = np.argsort(example)
-    return example[order], np.bincount(joint)[order]
+    order = np.argsort(example[copies > 0])
+    return example[copies > 0][order], copies[copies > 0][order]

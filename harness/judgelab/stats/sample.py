@@ -59,11 +59,15 @@ class Shares:
 
     def whole(self) -> Self:
         """With each item's shares summing to 1, also where a failed judgment took some away."""
+        if self._is_one_for_each and (self.share == 1).all():
+            return self
         return replace(self, share=self.share / add_up(self.item, self.share)[self.item])
 
     def matching(self, items: Ints) -> tuple[Ints, Ints]:
         """Every pair of a position in `items` and an entry here for that item."""
-        if len(items) * _FEW_OF_MANY < (top := items.max(initial=0)):
+        if (top := items.max(initial=0)) < len(self.item) and self._is_one_for_each:
+            return np.arange(len(items)), items
+        if len(items) * _FEW_OF_MANY < top:
             starts, ends = np.searchsorted(self.item, [items, items + 1])
             lengths = ends - starts
         else:
@@ -78,6 +82,11 @@ class Shares:
     def rows(self) -> Rows:
         stated = () if self.probabilities is None else self.probabilities.T
         return self.item, [self.value, self.share, *stated]
+
+    @cached_property
+    def _is_one_for_each(self) -> bool:
+        """Then an item is its own entry's position."""
+        return np.array_equal(self.item, np.arange(len(self.item)))
 
 
 @dataclass(frozen=True)
@@ -107,7 +116,8 @@ class Sample(Generic[T]):
 
     def among(self, items: Ints) -> Ints:
         """Those of the items that the sample holds."""
-        return items[self._holds.take(items, mode="clip")]
+        is_held = self._holds.take(items, mode="clip")
+        return items if is_held.all() else items[is_held]
 
     @cached_property
     def items(self) -> Ints:

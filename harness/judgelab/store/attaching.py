@@ -12,7 +12,10 @@ SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,
     "storage_compatibility_version": "v1.2.0",  # so that older DuckDB clients can query the file
+    "write_buffer_row_group_count": 1,  # a large run is saved sooner, and in less memory
 }
+# Replies are saved while calls go on, and a large run while it is analysed.
+_SPARE_A_CORE = "SET threads = greatest(current_setting('threads') - 1, 1)"
 
 
 class File:
@@ -53,7 +56,7 @@ def _attached(path: str) -> duckdb.DuckDBPyConnection:
     try:
         instance = _idle.pop()
     except IndexError:
-        instance = duckdb.connect(config=SETTINGS)
+        instance = duckdb.connect(config=SETTINGS).execute(_SPARE_A_CORE)
     quoted = path.replace("'", "''")
     try:
         instance.execute(f"SET temp_directory = '{quoted}.tmp'")

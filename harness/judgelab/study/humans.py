@@ -111,7 +111,6 @@ class Humans:
             self._references[kind] = as_shares(self.consensus, kind, self.raters.criterion)
         return self._references[kind]
 
-    @cached_property
     def without_each_rating(self) -> dict[Reference, Shares]:
         """The reference that an item's other ratings make, with a rating in the item's place."""
         ratings, criterion = self.raters, self.raters.criterion

@@ -127,7 +127,8 @@ def _first_filled(cells: list[str]) -> str:
 
 def stacked(frames: Iterable[pl.DataFrame], width: int) -> pl.DataFrame:
     empty = pl.Schema({**positional_schema(width), ROW: pl.Int64()}).to_frame()
-    return pl.concat([empty, *frames], how="diagonal")
+    # In one piece, or polars would copy the pieces together for each filter.
+    return pl.concat([empty, *frames], how="diagonal", rechunk=True)
 
 
 def filled(column: str) -> pl.Expr:

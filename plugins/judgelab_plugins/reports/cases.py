@@ -17,6 +17,10 @@ _AGREEMENTS_WAIT = 3  # times as long for their turn as disagreements
 _MOST_OF_ONE_ITEM = 12  # labels, or judgments
 _JUDGMENT = ("order", "status", "score", "expected", "reasoning")
 _LABEL = ("rater", "score", "role", "round", "note")
+_JSON = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")
+)
+_SOME_ONLY = f"An item shows its first {_MOST_OF_ONE_ITEM} labels and judgments."
 
 
 def cases(result: Result, chapters: Sequence[Chapter], omissions: Omissions) -> Document:
@@ -68,8 +72,7 @@ def cases(result: Result, chapters: Sequence[Chapter], omissions: Omissions) -> 
 
 def as_script(data: object) -> str:
     """JSON for a script element, which only a "<" could end. `tojson` would swell other scripts."""
-    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text.replace("<", r"\u003c")
+    return _JSON.encode(data).replace("<", r"\u003c")
 
 
 def _in_turn(document: Document) -> list[Document]:
@@ -188,10 +191,9 @@ class _Sources:
         )
 
     def _few(self, rows: Sequence[tuple[Any, ...]]) -> list[list[Any]]:
-        what = f"An item shows its first {_MOST_OF_ONE_ITEM} labels and judgments."
         return [
             [self.material.short(cell) if isinstance(cell, str) else cell for cell in row]
-            for row in self._omissions.first(_MOST_OF_ONE_ITEM, rows, what)
+            for row in self._omissions.first(_MOST_OF_ONE_ITEM, rows, _SOME_ONLY)
         ]
 
 

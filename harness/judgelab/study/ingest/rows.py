@@ -73,7 +73,7 @@ def one_spelling_each(column: pl.Series, what: str, findings: Findings) -> pl.Se
 
 
 def counts_of(column: pl.Series) -> dict[str, int]:
-    return dict(column.drop_nulls().alias("name").value_counts().iter_rows())
+    return dict(column.to_frame("name").group_by("name").len().drop_nulls().iter_rows())
 
 
 def usual_spellings(counts: Mapping[str, int], what: str, findings: Findings) -> dict[str, str]:
