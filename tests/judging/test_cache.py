@@ -138,3 +138,6 @@ def test_keys_are_a_released_format(lab, kind):
         f'{{"reask":1,"repeat":2,"request":{{{REQUESTS[kind]}}},"type":"{kind}","version":"1"}}'
     )
     assert reply_key(live.type, request, repeat=2, reask=1) == sha256(pinned.encode()).hexdigest()
+    on_an_occasion = pinned.replace("{", '{"occasion":"d\\u00eda \\"1\\"",', 1)
+    key = reply_key(live.type, request, repeat=2, reask=1, occasion='día "1"')
+    assert key == sha256(on_an_occasion.encode()).hexdigest()

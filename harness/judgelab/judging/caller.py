@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -124,8 +123,10 @@ class Caller:
 
     async def _attempt(self, request: Request) -> Reply:
         for _ in range(_MOST_WORKERS_LOST):
-            with suppress(Lost):
+            try:
                 return await self._within_limits(request)
+            except Lost:
+                continue
         raise CallError(
             Fault.REJECTED,
             f"{_MOST_WORKERS_LOST} workers were lost while they had this call. "

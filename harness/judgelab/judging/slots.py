@@ -2,14 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from judgelab.judging.scrubbing import Notices, Scrubber, encodable
 from judgelab.model.calls import Order, Reply, Request, Task
 from judgelab.model.errors import quoted
-from judgelab.model.hashing import hash_json
+from judgelab.model.hashing import hasher_around
 from judgelab.model.judgment import Judgment, Status
 from judgelab.model.parts import ending_with, parts_of
 from judgelab.model.rubric import Criterion, Rubric
@@ -31,16 +32,15 @@ def reply_key(
     kind: JudgeType, request: Request, repeat: int, reask: int, occasion: str | None = None
 ) -> str:
     """A released format: any change here would make users pay for their replies again."""
-    return hash_json(
-        {
-            "type": kind.name,
-            "version": kind.version,
-            "request": dict(request),
-            "repeat": repeat,
-            "reask": reask,
-            **({"occasion": occasion} if occasion else {}),
-        }
-    )
+    return _hasher(kind.name, kind.version, repeat, reask, occasion)(dict(request))
+
+
+@lru_cache(typed=True)
+def _hasher(
+    name: str, version: str, repeat: int, reask: int, occasion: str | None
+) -> Callable[[object], str]:
+    fixed = {"type": name, "version": version, "repeat": repeat, "reask": reask}
+    return hasher_around(fixed | ({"occasion": occasion} if occasion else {}), "request")
 
 
 @dataclass(frozen=True, slots=True)

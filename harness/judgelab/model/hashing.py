@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,20 @@ _CANONICAL = json.JSONEncoder(
 
 def hash_json(value: object) -> str:
     """SHA-256 over canonical JSON: sorted keys, no spaces, ASCII."""
-    return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()
+    return _sha256(_CANONICAL.encode(value))
+
+
+def hasher_around(fixed: Mapping[str, object], name: str) -> Callable[[object], str]:
+    """Gives `hash_json({**fixed, name: value})` for a value, and spells the rest only once."""
+    pairs = {key: _CANONICAL.encode({key: each})[1:-1] for key, each in sorted(fixed.items())}
+    before = "".join(f"{pair}," for key, pair in pairs.items() if key < name)
+    after = "".join(f",{pair}" for key, pair in pairs.items() if key > name)
+    head = f"{{{before}{_CANONICAL.encode(name)}:"
+    return lambda value: _sha256(f"{head}{_CANONICAL.encode(value)}{after}}}")
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def hash_file(path: Path) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 import polars as pl
@@ -38,7 +39,8 @@ _OF_HEIR = "judge_type = ? AND version = ? AND digest = ?"
 
 
 def save_replies(store: Store, replies: Sequence[tuple[str, Reply]]) -> None:
-    columns = {name: [getattr(reply, name) for _, reply in replies] for name in _FIELDS}
+    rows = list(map(attrgetter(*_FIELDS), (reply for _, reply in replies)))
+    columns = {name: list(map(itemgetter(place), rows)) for place, name in enumerate(_FIELDS)}
     columns["details"] = [None if d is None else json.dumps(dict(d)) for d in columns["details"]]
     keys = pl.Series("reply_key", [key for key, _ in replies], pl.String)
     frame = pl.DataFrame(columns, schema=_FIELDS).with_columns(keys)

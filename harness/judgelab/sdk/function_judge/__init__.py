@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from copy import copy
 from dataclasses import asdict
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Self
 
 from judgelab.model.calls import Reply, Request, Task
@@ -43,15 +43,17 @@ class FunctionJudge(CallingJudge):
         self._quick_calls = 0
 
     def prepare(self, task: Task) -> Request:
-        criteria = [self._digest(criterion) for criterion in task.criteria]
+        criteria = list(map(self._digest, task.criteria))
         return {"source": self._source, "criteria": criteria, "item": dict(task.fields)}
 
     async def call(self, request: Request) -> Reply:
-        answers = [
-            _as_data(await self._ask(request["item"], self._criteria[digest]))
-            for digest in request["criteria"]
-        ]
-        return Reply(text=_ENCODER.encode(answers))
+        answers = []
+        for digest in request["criteria"]:
+            answer = await self._ask(request["item"], self._criteria[digest])
+            if len(request["criteria"]) == 1 and type(answer) in _SIMPLE:
+                return _usual_reply(answer)
+            answers.append(_as_data(answer))
+        return _reply(*answers)
 
     def parse(self, reply: Reply, criteria: Sequence[Criterion]) -> Sequence[Judgment]:
         return [_judgment(*pair) for pair in zip(json.loads(reply.text), criteria, strict=True)]
@@ -126,6 +128,13 @@ def _as_data(answer: object) -> object:
     if not isinstance(answer, _SIMPLE):
         raise TypeError(f"returned a {type(answer).__name__}. Return a score, or a Judgment.")
     return answer
+
+
+def _reply(*answers: object) -> Reply:
+    return Reply(text=_ENCODER.encode(answers))
+
+
+_usual_reply = lru_cache(typed=True)(_reply)  # a function gives the same few scores over and over
 
 
 def _judgment(answer: object, criterion: Criterion) -> Judgment:
