@@ -1,4 +1,4 @@
-"""The interval of what a cascade gains on its dear judge."""
+"""The intervals of what a cascade gains on its dear judge."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +10,7 @@ import polars as pl
 from benchmarks.coverage.judges import value_of
 from benchmarks.coverage.studies import Found, Study, answers, generator, items_in, registry
 from benchmarks.simulation import World
-from judgelab.jobs.recalibrate.cascade import fit_cascades
+from judgelab.jobs.recalibrate.cascade import Fit, fit_cascades
 from judgelab.jobs.recalibrate.cascade.rules import Bench
 from judgelab.measuring.evidence import Evidence
 from judgelab.model.cascade import ALWAYS, CASCADE, Cascade
@@ -33,6 +33,17 @@ def gains(study: Study) -> Iterator[Found]:
         yield Found.of(row["metric"], row, "gain")._replace(truth=_true_gain(world, cascade))
 
 
+def curves(study: Study) -> Iterator[Found]:
+    """Of every point that is printed, against what that point's rule gains on fresh items."""
+    evidence, world = _evidence(study), replace(study.world, items=100, clustered=False)
+    fit = Fit(Bench(evidence, next(evidence.by_criterion()), is_ordered=True))
+    for nth, point in enumerate(fit.curve):
+        name = "cheapest" if not nth else "dearest" if point is fit.curve[-1] else "between"
+        found = Found.of(name, fit.row(point, is_chosen=False), "gain")
+        yield found._replace(truth=_true_gain(world, point.rule.cascade))
+
+
+@cache
 def _true_gain(world: World, cascade: Cascade) -> float:
     data, metric = _population(world).data, _population(world).metric
     first, dear = (data.answers[judge].mean for judge in (cascade.cheap[0], cascade.dear))

@@ -49,6 +49,7 @@ KINDS = {
     "maps": Kind(maps.map_gains, _half(*_ORDERED, sizes=(100,))),
     "panels": Kind(maps.panels, _half(*_ORDERED, sizes=(100,))),
     "cascades": Kind(cascades.gains, _half(*_ORDERED, sizes=(100, 300))),
+    "curves": Kind(cascades.curves, _half(*_ORDERED, sizes=(100, 300))),
     "gaps": Kind(judges.population_gaps, _half(*_ORDERED)),
     "raters": Kind(raters.agreement, [each for each in _EVERY if each.judge_noise == _NOISES[0]]),
     "people": Kind(raters.people, _half(*_ORDERED)),

@@ -23,6 +23,7 @@ from tests.support.studies import (
     as_json,
     judgelab,
     one,
+    read_csv,
     rows,
 )
 
@@ -170,6 +171,16 @@ def test_a_cheaper_judge_is_said_to_be_near_only_where_that_is_shown(project):
     project.write("judgments.csv", "\n".join([f"{lines[0]},cost_usd", *priced]))
     cost = said(project.run())["cost"]
     assert "dear costs $2.00" in cost and "cheap costs $1.00" in cost and "not shown" in cost
+
+
+@pytest.mark.parametrize("cheap", ["a", "z"])
+def test_of_two_equal_judges_the_cheaper_is_named(project, cheap):
+    crowd = Crowd(60)
+    project.scores(crowd.raters(), dict.fromkeys("az", crowd.scores(0.2)))
+    path = project.folder / "judgments.csv"
+    priced = [{**row, "cost_usd": 1 if row["judge"] == cheap else 2} for row in read_csv(path)]
+    project.write("judgments.csv", priced)
+    assert project.run()["advice"]["judge"] == cheap
 
 
 def test_a_constant_that_would_pass_the_alt_test_is_told(project):

@@ -15,7 +15,7 @@ from benchmarks.coverage.winners import false_winners
 from benchmarks.simulation import World
 from judgelab.sdk import Scale
 from judgelab.stats.inference import benjamini_yekutieli, difference, holm
-from tests.support.measures import BINARY, CONTINUOUS, ORDINAL, REGISTRY, judge_estimate
+from tests.support.measures import BINARY, CONTINUOUS, NOMINAL, ORDINAL, REGISTRY, judge_estimate
 
 REFERENCES = {
     "spearman": lambda raters, judge: stats.spearmanr(raters.sum(axis=1), judge).statistic,
@@ -112,3 +112,28 @@ def test_intervals_cover_a_simulated_truth(world):
 @pytest.mark.parametrize("world", WORLDS, ids=lambda world: f"{world.scale}-{world.items}")
 def test_equal_judges_rarely_show_a_winner(world):
     assert false_winners(world, trials=200) <= 0.06
+
+
+@pytest.mark.parametrize(("classes", "items"), [(150, 1_000), (1_000, 1_000), (1_000, 40)])
+def test_f1_macro_covers_the_truth_though_each_class_has_few_items(classes, items):
+    """Without the allowance for its bias, none does with 1,000 classes and as many items."""
+    criterion = replace(NOMINAL, levels=tuple(map(str, range(classes))))
+    random, truth = np.random.default_rng(5), 0.6 + 0.4 / classes
+    covered = []
+    for _ in range(40):
+        human, guess = random.integers(classes, size=(2, items))
+        judge = np.where(random.random(items) < 0.6, human, guess)
+        found = judge_estimate("f1_macro", human, judge, criterion)
+        covered.append(found.low <= truth <= found.high and found.high < truth + 0.4)
+    assert np.mean(covered) >= 0.95
+
+
+@pytest.mark.parametrize("items", [2, 3, 5])
+def test_a_few_scores_in_the_right_order_are_no_proof(items):
+    random = np.random.default_rng(6)
+    truth, covered = 6 / np.pi * np.arcsin(0.9 / 2), []
+    for _ in range(100):
+        human, judge = random.multivariate_normal([50, 50], [[50, 45], [45, 50]], items).T
+        if (found := judge_estimate("spearman", human, judge, CONTINUOUS)).value == 1:
+            covered.append(found.low <= truth <= found.high)
+    assert len(covered) > 10 and all(covered)

@@ -1,6 +1,7 @@
 """Which judge comes nearest to being fit, and on which criterion that is decided."""
 
 from dataclasses import dataclass
+from math import inf
 
 from judgelab.leaderboard.board import CriterionRow, LeaderboardRow
 from judgelab.leaderboard.grades import Grade
@@ -74,7 +75,8 @@ def severity(row: LeaderboardRow) -> int:
     return list(Grade).index(Grade(row["verdict"])) if row["measured"] else len(Grade)
 
 
-def _standing(judge: Candidate) -> tuple[int, bool, float]:
+def _standing(judge: Candidate) -> tuple[int, bool, float, float]:
     """Its worst grade first. Among judges fit to use, one with no weak stratum comes first."""
     is_weak = judge.worst["verdict"] == Grade.USE and bool(judge.warnings)
-    return severity(judge.worst), is_weak, judge.usage["mean_rank"] or float("inf")
+    rank, cost = judge.usage["mean_rank"], judge.usage["cost_per_1000_usd"]
+    return severity(judge.worst), is_weak, rank or inf, inf if cost is None else cost

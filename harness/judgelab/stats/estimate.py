@@ -118,7 +118,10 @@ class Resampler:
         found = dict(self._from_slopes(sample, statistics))
         if rest := [each for each in statistics if each.name not in found]:
             found |= self._from_resamples(sample, rest, for_test)
-        return {each.name: _with_noise(found[each.name], each, sample) for each in statistics}
+        return {
+            each.name: _with_noise(_never_certain(found[each.name], each), each, sample)
+            for each in statistics
+        }
 
     def _from_slopes(
         self, sample: Sample[T], statistics: Sequence[Statistic[T]]
@@ -204,15 +207,19 @@ def estimate_of_means(
     reach = critical * jackknife.error
     low, high = value + min(-reach, far), value + max(reach, far)
     if np.isfinite(bounds).all():
-        # Items that are all alike prove no certainty: a share of others may have gone unseen.
-        unseen = 1 - tail ** (1 / min(effective_size(weights), len(units)))
-        low, high = (
-            min(low, value - unseen * (value - bounds[0])),
-            max(high, value + unseen * (bounds[1] - value)),
-        )
+        least = _with_unseen(value, bounds, min(effective_size(weights), len(units)), tail)
+        low, high = min(low, least[0]), max(high, least[1])
     return Estimate(
         value=value, low=max(low, bounds[0]), high=min(high, bounds[1]), units=len(units)
     )
+
+
+def _with_unseen(
+    value: float, bounds: tuple[float, float], units: float, tail: float = TAIL
+) -> tuple[float, float]:
+    """Units that are all alike prove no certainty: a share of others may have gone unseen."""
+    unseen = 1 - tail ** (1 / units)
+    return value - unseen * (value - bounds[0]), value + unseen * (bounds[1] - value)
 
 
 def advantage(metric: Metric, one: Jackknife, other: Jackknife) -> TTest:
@@ -303,6 +310,17 @@ def _widened(estimate: Estimate, draws: Floats, lopsided: bool) -> Estimate:
     return replace(
         estimate, low=min(low, drawn_low), high=max(high, drawn_high), jackknife=jackknife
     )
+
+
+def _never_certain(estimate: Estimate, statistic: Statistic[T]) -> Estimate:
+    """A few continuous scores are easily in the same order, which no resample changes."""
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if not estimate.rough or value is None or low is None or high is None:
+        return estimate
+    if high - low > ROUNDING_NOISE or not np.isfinite(statistic.bounds).all():
+        return estimate
+    low, high = _with_unseen(value, statistic.bounds, estimate.units)
+    return replace(estimate, low=low, high=high)
 
 
 def _with_noise(estimate: Estimate, statistic: Statistic[T], sample: Sample[T]) -> Estimate:

@@ -70,7 +70,8 @@ class Jackknife:
     @property
     def variance_slope(self) -> float:
         """How fast the variance grows with the true mean, as that of a rare label's share does."""
-        return self._sum(self._pulls() ** 3) / self._moments[0] if self.variance else 0.0
+        pulls = self._pulls()
+        return self._sum(pulls**2 * pulls) / self._moments[0] if self.variance else 0.0
 
     def lean(self, critical: float) -> float:
         """How far that moves an interval's centre: Cornish and Fisher's first term."""

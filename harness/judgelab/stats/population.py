@@ -54,10 +54,14 @@ class Population:
 
     def corrected(self, human: Floats, judge: Floats, items: Ints) -> Estimate:
         """`judge` is NaN where it was never asked. Those items must be a random part."""
+        return self.with_judge(human, judge, items) or self.of_humans(human, items)
+
+    def with_judge(self, human: Floats, judge: Floats, items: Ints) -> Estimate | None:
+        """The same, or None where the judge adds nothing to the labels."""
         asked, labelled = (items[np.isfinite(each[items])] for each in (judge, human))
         everyone = self._unweighted.mean(asked, judge[asked])
         if not (everyone and everyone.variance and len(labelled) > 2):
-            return self.of_humans(human, items)
+            return None
         said = np.nan_to_num(judge[labelled], nan=everyone.value)
         weights, unlabelled = self.resampler.weights(labelled), np.isnan(human[asked]).mean()
         slope = np.cov(human[labelled], said, aweights=weights, ddof=0)[0, 1] / judge[asked].var(
@@ -67,7 +71,7 @@ class Population:
         trust = min(max(slope, 0), 1 / unlabelled) if unlabelled else 0
         residual = self.resampler.mean(labelled, human[labelled] - trust * said)
         if not (trust and residual):
-            return self.of_humans(human, items)
+            return None
         total = weighted_sum([(1, residual), (trust, everyone)])
         swing = (
             trust
@@ -116,7 +120,7 @@ class Population:
 
 def _evenness(weights: Floats) -> float:
     """The usual weight over the heaviest."""
-    return float(np.average(weights, weights=weights) / weights.max())
+    return float(weights @ weights / weights.sum() / weights.max())
 
 
 def _score_limits(mean: Jackknife, critical: float, evenness: float) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from judgelab.sdk import DISCRETE_SCALES, Floats, Ints, Metric, Scale, Table, ra
 
 _NO_SPREAD = 1e-14
 _FEW_HITS = 3
+_FEW_LEVELS = 10  # with no more, the bias of their F1 is small beside its standard error
 _NO_SHARE = 1e-12
 
 
@@ -43,19 +44,36 @@ def f1_macro(table: Table) -> Floats:
     return ratio(scores, len(levels) - unused.sum(axis=0, dtype=np.float64))
 
 
-def _f1_without_a_hit(table: Table) -> float:
-    """A rare level often has no hit by chance, and then an F1 of 0 that no deletion moves.
-
-    So each level with few hits may lack what one more would add (after Fay and Feuer, 1997).
-    """
+def _f1_shortfall(table: Table) -> float:
+    """How far below the truth chance may put it, where levels have few items."""
     sides, weights = (table.human_level, table.judge_level), table.weights[:, 0]
     sizes, found = (
         np.bincount(np.concatenate(sides), np.tile(each, 2))
         for each in (weights, weights * _matches(table))
     )
-    few = (sizes > 0) & (found < 2 * _FEW_HITS)
-    gains = (found[few] + 2) / (sizes[few] + 2) - found[few] / sizes[few]
-    return -float(np.linalg.norm(gains) / np.count_nonzero(sizes))
+    sizes, found = sizes[sizes > 0], found[sizes > 0]
+    bias = _bias_of_f1(sizes - found / 2, found / 2) if len(sizes) > _FEW_LEVELS else 0.0
+    return -max(_without_a_hit(sizes, found), bias)
+
+
+def _without_a_hit(sizes: Floats, found: Floats) -> float:
+    """A rare level often has no hit by chance, and then an F1 of 0 that no deletion moves.
+
+    So each level with few hits may lack what one more would add (after Fay and Feuer, 1997).
+    """
+    gains = (found + 2) / (sizes + 2) - found / sizes
+    return float(np.linalg.norm(gains[found < 2 * _FEW_HITS]) / len(sizes))
+
+
+def _bias_of_f1(items: Floats, hits: Floats) -> float:
+    """From m items, a level's F1 is low by up to F1 (1 - F1) / m. More levels do not cancel that.
+
+    The share of hits among those items has no bias, so it tells the F1 of the rare levels.
+    """
+    rarity = 1 / np.maximum(items, 1)
+    hit_rate = np.average(hits / items, weights=rarity)
+    f1 = 2 * hit_rate / (1 + hit_rate)
+    return float(f1 * (1 - f1) * rarity.mean())
 
 
 def mcc(table: Table) -> Floats:
@@ -149,7 +167,7 @@ METRICS = [
         name="f1_macro",
         summary="How well it finds each level without false finds (F1), averaged over them.",
         compute=f1_macro,
-        noise_floor=_f1_without_a_hit,
+        noise_floor=_f1_shortfall,
     ),
     _kappa(
         name="mcc",

@@ -33,11 +33,9 @@ class Quantity:
         # A failed item stays in the population. Any one value may stand in: the labels correct it.
         failed = np.isnan(self.said) & (self.data.answers[self.judge].failed > 0)
         hint = self.said if alone.value is None else np.where(failed, alone.value, self.said)
-        return {
-            "humans": population.of_humans(self.rated, scope.items),
-            "judge": alone,
-            "corrected": population.corrected(self.rated, hint, scope.items),
-        }
+        humans = population.of_humans(self.rated, scope.items)
+        corrected = population.with_judge(self.rated, hint, scope.items) or humans
+        return {"humans": humans, "judge": alone, "corrected": corrected}
 
     def count(self, scope: Scope, method: Method) -> int:
         """The labelled items, or for the judge alone those that it scored."""

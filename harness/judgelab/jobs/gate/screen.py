@@ -41,7 +41,7 @@ def show_gate(result: GateResult, *, arguments: Sequence[str]) -> None:
         terminal.say("", *history)
     for criterion in dict.fromkeys(row["criterion"] for row in checks):
         rows = where(checks, criterion=criterion)
-        headings = ["check", f">{counting(rows[0])}s", "figure", ">limit", "outcome", ""]
+        headings = ["check", f">{counting(rows[0])}s", "figure", ">limit", "outcome", "note"]
         title = f"{criterion}, by {rows[0]['metric']}"
         terminal.show_section(console, title, terminal.table(headings, map(_cells, rows)))
     terms = meanings(row["metric"] for row in checks)

@@ -64,7 +64,7 @@ def fit_cascades(
     for done, data in enumerate(evidence.by_criterion(), start=1):
         bench = Bench(evidence, data, is_ordered=is_ordered)
         if len(set(bench.units)) >= FEWEST_UNITS:
-            fits.append(_Fit(bench))
+            fits.append(Fit(bench))
         else:
             found.notes.append(f"Too few labelled items or clusters for {data.criterion.name}.")
         progress(done, len(evidence.rubric.criteria))
@@ -93,7 +93,7 @@ def _leaves_all_to_a_person(cascade: Cascade) -> bool:
     return cascade.person is not None and cascade.person.most_doubt == ALWAYS
 
 
-class _Fit:
+class Fit:
     """One criterion's curve, beside its dear judge."""
 
     def __init__(self, bench: Bench) -> None:
@@ -111,7 +111,7 @@ class _Fit:
         criterion, cascade = self._data.criterion.name, chosen.rule.cascade
         points = [*self.curve, self.alone]
         points += [chosen] * all(each.held_out is not chosen.held_out for each in points)
-        rows = [self._row(each, is_chosen=each.held_out is chosen.held_out) for each in points]
+        rows = [self.row(each, is_chosen=each.held_out is chosen.held_out) for each in points]
         (row,) = (each for each in rows if each["chosen"])
         found.curve += rows
         found.methods += (
@@ -151,7 +151,8 @@ class _Fit:
 
     def _keeps_up(self, point: Point) -> bool:
         contest = self._contest(point)
-        gain, is_enough = contest.gain(), contest.figures()["n"] >= self._data.settings.min_items
+        gain = contest.gain(point.each_fit)
+        is_enough = contest.figures()["n"] >= self._data.settings.min_items
         if gain is None or not is_enough or gain.units < _FEWEST_UNITS_TO_RECOMMEND:
             return False
         return gain.low >= -self._margin and contest.beats_a_constant()
@@ -164,9 +165,9 @@ class _Fit:
         raw, metric = self._data.answers[self._dear], metric or self.bench.metric
         return Contest(self._data, metric, raw, point.held_out, self._constants)
 
-    def _row(self, point: Point, *, is_chosen: bool) -> CascadeRow:
+    def row(self, point: Point, *, is_chosen: bool) -> CascadeRow:
         contest, is_the_dear_judge = self._contest(point), point.rule.is_escalated.all()
-        gain = None if is_the_dear_judge else contest.gain()
+        gain = None if is_the_dear_judge else contest.gain(point.each_fit)
         is_shown = any(each.held_out is point.held_out for each in self.shown)
         return CascadeRow(
             criterion=self._data.criterion.name,
@@ -213,7 +214,7 @@ class _Fit:
                 f"Ask {dear} alone. It takes {_FEWEST_UNITS_TO_RECOMMEND} labelled items or "
                 f"clusters to show that a cascade keeps up, and there are {units}."
             )
-        row = self._row(self.curve[-1], is_chosen=False)
+        row = self.row(self.curve[-1], is_chosen=False)
         if not self._contest(self.alone).beats_a_constant():
             return f"No cascade is worth having: {dear} is not shown to beat a constant answer."
         return (

@@ -36,6 +36,8 @@ class Point:
 
     rule: Rule
     held_out: Answers
+    each_fit: Sequence[Answers]
+    """What each fold's rule says of all the items. Empty if the folds chose alike."""
     escalated: float
     cost_per_1000_usd: float | None
 
@@ -62,6 +64,7 @@ class Bench:
         self.lineup = line_up(list(data.answers), fitness, self._prices, is_ordered=is_ordered)
         dear = data.answers[self.lineup.dear]
         self.items = labelled[(dear.valid + dear.failed)[labelled] > 0]
+        self._all = np.ones(len(self.items), np.bool_)
         self.weights = data.design.weights[self.items]
         self.units = data.design.resampler.unit_of_item[self.items]
 
@@ -76,8 +79,8 @@ class Bench:
     def asking_all(self, team: tuple[str, ...] = ()) -> Point:
         """Its verdicts are the dear judge's, so nothing is fitted."""
         limits = max((r.limits for r in self._rules if r.cascade.cheap == team), default=1)
-        rule = Rule(self._cascade(team, ALWAYS), np.ones(len(self.items), np.bool_), limits)
-        return self._point(rule, [(np.ones(len(self.items), np.bool_), rule)])
+        rule = Rule(self._cascade(team, ALWAYS), self._all, limits)
+        return self._point(rule, [(self._all, rule)])
 
     def curve(self) -> list[Point]:
         """Cheapest first. A rule's cost needs no label, so each fold has the same choice."""
@@ -86,8 +89,8 @@ class Bench:
         folds = [fold == each for each in np.unique(fold)]
         is_scored = self.data.answers[self.lineup.dear].valid[self.items] > 0
         fitted_on = [self.items[is_scored], *(self.items[is_scored & ~each] for each in folds)]
-        whole = np.ones(len(self.items), np.bool_)
-        fitness = np.array([self._fitnesses(self._answers([(whole, r)]), fitted_on) for r in rules])
+        answers = (self._answers([(self._all, rule)]) for rule in rules)
+        fitness = np.array([self._fitnesses(each, fitted_on) for each in answers])
         spends, points = [self._spend(rule) for rule in rules], dict[int, Point]()
         for within in filter(None, np.searchsorted(spends, _BUDGETS, "right")):
             best, *without = fitness[:within].argmax(axis=0)
@@ -117,9 +120,11 @@ class Bench:
     def _point(self, saved: Rule, folds: Sequence[tuple[Mask, Rule]]) -> Point:
         escalated = sum(self.weights[where & rule.is_escalated].sum() for where, rule in folds)
         cost = sum(self._cost(rule, where) for where, rule in folds)
+        is_steady = all(rule is folds[0][1] for _, rule in folds)
         return Point(
             rule=saved,
             held_out=self._answers(folds),
+            each_fit=[] if is_steady else [self._answers([(self._all, r)]) for _, r in folds],
             escalated=round(float(escalated / self.weights.sum()), 9),
             cost_per_1000_usd=round(cost, 9) if self._is_priced(folds) else None,
         )
@@ -159,7 +164,7 @@ class Bench:
         if self.lineup.basis != "prices":
             return float(np.average(rule.is_escalated, weights=self.weights))
         in_full = float(self._costs[self.lineup.dear].sum())
-        return self._cost(rule, np.ones(len(self.items), np.bool_)) / in_full if in_full else np.inf
+        return self._cost(rule, self._all) / in_full if in_full else np.inf
 
     def _cost(self, rule: Rule, where: Mask) -> float:
         cheap = sum(self._costs[judge][where].sum() for judge in rule.cascade.cheap)
