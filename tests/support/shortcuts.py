@@ -7,6 +7,7 @@ from contextlib import ExitStack, chdir, suppress
 from functools import lru_cache
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from judgelab.registry import discovery
@@ -60,7 +61,15 @@ def the_first_store_stays_open(request, monkeypatch):
         open_file(file)
         monkeypatch.setattr(attaching.File, "open", open_file)
         file.open()
-        ending.callback(file.close)
+        ending.callback(discard, file)
+
+    def discard(file):
+        """Without writing its log into it. A store that is read later replays that."""
+        instance = file._instance
+        instance.execute("PRAGMA disable_checkpoint_on_shutdown")
+        file.close()
+        with suppress(duckdb.ConnectionException):
+            instance.execute("PRAGMA enable_checkpoint_on_shutdown")
 
     with ExitStack() as ending:
         if marker.args[0] if marker else request.path.parent.name in _ONE_PROCESS:

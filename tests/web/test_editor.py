@@ -66,6 +66,7 @@ def test_edit_try_merge_keep_and_look_back(project, server, page):
             .endswith(server.seen[0].body["messages"][-1]["content"])
         )
 
+        expect(page.get_by_role("button", name="Try on the development side")).to_be_enabled()
         press("Escape")
         press("t")
         expect(page.locator("dialog")).to_contain_text("60 items: 59 calls, about $")

@@ -43,5 +43,3 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and result rows make many objects that all live on, so collect less often.
     gc.set_threshold(50_000, 100)
-    # Once it has freed a block this large, glibc reuses memory instead of asking for fresh pages.
-    bytes(30_000_000)

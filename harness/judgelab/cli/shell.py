@@ -241,6 +241,8 @@ def _import_the_engine() -> None:
     finally:
         gc.freeze()
         gc.enable()
+    # Once it has freed a block this large, glibc reuses memory instead of asking for fresh pages.
+    bytes(30_000_000)
 
 
 def print_json(document: Mapping[str, Any]) -> None:

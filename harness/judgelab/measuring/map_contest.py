@@ -1,7 +1,6 @@
 """Held-out predictions beside a rival and a constant answer, on the same items."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from math import sqrt
 from statistics import pvariance
 from typing import NamedTuple, TypedDict
@@ -71,14 +70,11 @@ class Contest:
             n=self._n,
         )
 
-    def gain(self, fits: Iterable[Answers] = ()) -> TTest | None:
-        """With what each fold's fit says of all the items, it also allows for how those vary."""
-        if (gain := self._lead_over(self._raw)) is None:
-            return None
-        return replace(gain, error=self._error_with(fits, gain))
+    def gain(self) -> TTest | None:
+        return self._lead_over(self._raw)
 
     def gain_of_a_map(self, fits: Iterable[Answers], best_of: int = 1) -> Gain | None:
-        """Only the upper limit allows for how the folds' maps vary.
+        """The upper limit also allows for how the folds' maps vary, by a jackknife over them.
 
         A fold gets a poor map just when it holds the items that speak for a good one. So an
         unsteady fit pulls the held-out gain below the final map's, and the lower limit is safe.
@@ -86,7 +82,9 @@ class Contest:
         """
         if (gain := self.gain()) is None:
             return None
-        reach = critical_t(gain.degrees, TAIL / best_of) * self._error_with(fits, gain)
+        values = [each for fit in fits if np.isfinite(each := self._fitness(self._sample(fit)))]
+        of_the_fit = (len(values) - 1) * pvariance(values) if values else 0.0
+        reach = critical_t(gain.degrees, TAIL / best_of) * sqrt(gain.error**2 + of_the_fit)
         return Gain(gain.value, gain.low, gain.value + reach)
 
     def beats_a_constant(self) -> bool:
@@ -95,11 +93,6 @@ class Contest:
             return (self._estimate(self._mapped).low or 0) > 0
         lead = self._lead_over(self._constant)
         return lead is not None and lead.low > 0
-
-    def _error_with(self, fits: Iterable[Answers], gain: TTest) -> float:
-        """By a jackknife over the folds."""
-        values = [each for fit in fits if np.isfinite(each := self._fitness(self._sample(fit)))]
-        return sqrt(gain.error**2 + (len(values) - 1) * pvariance(values)) if values else gain.error
 
     def _sample(self, answers: Answers) -> Sample[Table]:
         data, metric = self._data, self._metric

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from judgelab.model.rubric import fold
 
@@ -31,6 +32,7 @@ def match_name(name: str, known: Iterable[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+@lru_cache(maxsize=1_024)
 def squashed(name: str) -> str:
     """Letters and digits alone: the same for `ItemID`, `item id:` and `item_id`."""
     return re.sub(r"[\W_]+", "", fold(name)) or fold(name)

@@ -135,8 +135,13 @@ class Items:
 
 def conform(frame: pl.DataFrame, schema: Mapping[str, Any]) -> pl.DataFrame:
     """`frame` with exactly the schema's columns; those that it lacks are null."""
-    absent = [pl.lit(None, kind).alias(name) for name, kind in schema.items() if name not in frame]
-    return frame.with_columns(absent).select(pl.col(name).cast(schema[name]) for name in schema)
+    known = frame.schema
+    changed = [
+        pl.col(name).cast(kind) if name in known else pl.lit(None, kind).alias(name)
+        for name, kind in schema.items()
+        if known.get(name) != kind
+    ]
+    return (frame.with_columns(changed) if changed else frame)[list(schema)]
 
 
 def combined(calls: pl.DataFrame, criterion: Criterion, combine: Combine) -> pl.DataFrame:

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 
@@ -26,6 +27,7 @@ class File:
         self.turn = RLock()
         """A thread holds it to open, migrate, use or close the file."""
         self._instance: duckdb.DuckDBPyConnection
+        self._spare: list[duckdb.DuckDBPyConnection] = []
         self._users = 0
 
     def open(self) -> None:
@@ -33,12 +35,22 @@ class File:
             self._instance = _attached(self._path)
         self._users += 1
 
-    def cursor(self) -> duckdb.DuckDBPyConnection:
-        return self._instance.cursor().execute("USE store")
+    @contextmanager
+    def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """After a failure it is closed, which rolls back. Otherwise it serves again."""
+        cursor = self._spare.pop() if self._spare else self._instance.cursor().execute("USE store")
+        try:
+            yield cursor
+        except BaseException:
+            cursor.close()
+            raise
+        self._spare.append(cursor)
 
     def close(self) -> None:
         self._users -= 1
         if not self._users:
+            while self._spare:
+                self._spare.pop().close()
             _detach(self._instance)
 
 

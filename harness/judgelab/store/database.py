@@ -6,7 +6,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -78,7 +78,7 @@ class Store:
                 self._open(file)
                 (self._hold.connections or ending).callback(self._close, file)
                 if not self._migrated:
-                    with closing(file.cursor()) as cursor:
+                    with file.cursor() as cursor:
                         migrate(cursor, self.path)
                     self._migrated = True
             yield Connection(file, ending)
@@ -144,7 +144,7 @@ class Connection:
 
     @contextmanager
     def _transaction(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        with self._file.turn, closing(self._file.cursor()) as cursor:
+        with self._file.turn, self._file.cursor() as cursor:
             cursor.begin()
             yield cursor
             cursor.commit()

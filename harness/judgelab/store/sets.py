@@ -22,23 +22,28 @@ class ParsedSet:
 
 
 def load_set(connection: Connection, set_id: str) -> ParsedSet | None:
-    found = connection.execute("SELECT format FROM sets WHERE set_id = ?", [set_id]).fetchall()
-    if not found:
+    if not (found := _format_of(connection, set_id)):
         return None
     sql = "SELECT about, cells FROM set_sheets WHERE set_id = ? ORDER BY position"
     sheets = [_sheet(about, cells) for about, cells in connection.execute(sql, [set_id]).fetchall()]
-    return ParsedSet(set_id=set_id, format=found[0][0], sheets=sheets)
+    return ParsedSet(set_id=set_id, format=found, sheets=sheets)
 
 
 def save_set(connection: Connection, parsed: ParsedSet, source: str) -> None:
-    sql = "INSERT OR IGNORE INTO sets VALUES (?, ?, ?, ?) RETURNING set_id"
-    if not connection.execute(sql, [parsed.set_id, source, parsed.format, now()]).fetchall():
+    if _format_of(connection, parsed.set_id):
         return  # another process stored it meanwhile
+    about = [parsed.set_id, source, parsed.format, now()]
+    connection.execute("INSERT INTO sets VALUES (?, ?, ?, ?)", about)
     for position, sheet in enumerate(parsed.sheets):
         cells = io.BytesIO()
         sheet.frame.write_parquet(cells, compression_level=1, statistics=False)
         entry = [parsed.set_id, position, _about(sheet), cells.getvalue()]
         connection.execute("INSERT INTO set_sheets VALUES (?, ?, ?, ?)", entry)
+
+
+def _format_of(connection: Connection, set_id: str) -> str | None:
+    found = connection.execute("SELECT format FROM sets WHERE set_id = ?", [set_id]).fetchall()
+    return found[0][0] if found else None
 
 
 def _about(sheet: Sheet) -> str:

@@ -178,8 +178,8 @@ def score_values(scores: pl.Series, criterion: Criterion) -> Floats:
     """Scores as numbers, and NaN for null."""
     if criterion.range:
         return scores.cast(pl.Float64).to_numpy()
-    values = dict(zip(criterion.levels, criterion.values, strict=True))
-    return scores.replace_strict(values, return_dtype=pl.Float64).to_numpy()
+    level = scores.cast(pl.Enum(criterion.levels)).to_physical()
+    return pl.Series(criterion.values, dtype=pl.Float64).gather(level).to_numpy()
 
 
 def ratings_of(labels: pl.DataFrame, criterion: Criterion, design: Design) -> Ratings:

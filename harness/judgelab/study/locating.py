@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.client import HTTPException, HTTPResponse
 from pathlib import Path, PurePath, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -41,7 +42,7 @@ class Located:
     parts: tuple[PurePath, ...] = ()
     """The files of a table that is saved in several, from the folder `path`."""
 
-    @property
+    @cached_property
     def identity(self) -> str:
         return str(self.path.resolve().joinpath(*self.parts[:1]))
 

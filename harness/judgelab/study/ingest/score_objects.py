@@ -1,6 +1,7 @@
 """Scores in objects, such as `"ratings": {"ana": 4}`, as columns such as `ratings.ana`."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,6 +22,7 @@ from judgelab.study.ingest.sheets import FileSheet, some_cells
 from judgelab.study.ingest.spellings import family
 
 _WHO = vocabulary.RATER_HEADINGS | vocabulary.JUDGE_HEADINGS | {"user", "userid", "username"}
+_OBJECT = re.compile(r'\[?\s*\{\s*"\d*[^\d"]')
 
 
 def with_all_spread(sheet: FileSheet) -> FileSheet:
@@ -61,9 +63,13 @@ def _of_objects(sheet: FileSheet) -> list[str]:
     return [
         name
         for name in (() if sheet.table else sheet.headings)
-        if name not in sheet.entry.ignore
-        and sheet.column(name).drop_nulls().head(100).str.contains(r'^\[?\s*\{\s*"\d*[^\d"]').any()
+        if name not in sheet.entry.ignore and any(map(_OBJECT.match, _first_cells(sheet, name)))
     ]
+
+
+def _first_cells(sheet: FileSheet, name: str) -> list[str]:
+    column = sheet.column(name)
+    return (column.drop_nulls() if column.has_nulls() else column)[:100].to_list()
 
 
 def _is_named_for_scores(name: str) -> bool:

@@ -195,7 +195,7 @@ def without_furniture(batches: Iterable[FileSheet], findings: Findings) -> Itera
         any_rows, totals = any_rows or end > 0, frame.slice(end)
         yield batch.holding(frame.head(end))
     findings.count(f"{place}: Rows that repeat the headings, left out", repeats)
-    for row in totals.reverse().iter_rows(named=True):
+    for row in reversed(totals.to_dicts()):
         findings.note(f"{place}: Row {row[ROW]} holds totals, and is left out.")
 
 

@@ -1,8 +1,9 @@
 """Fits a cascade for each criterion, and says whether it keeps up with its dear judge."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from math import inf
 from typing import TypedDict
 
 from judgelab.jobs.recalibrate.cascade.person import DeferralRow, with_a_person
@@ -151,8 +152,7 @@ class Fit:
 
     def _keeps_up(self, point: Point) -> bool:
         contest = self._contest(point)
-        gain = contest.gain(point.each_fit)
-        is_enough = contest.figures()["n"] >= self._data.settings.min_items
+        gain, is_enough = contest.gain(), contest.figures()["n"] >= self._data.settings.min_items
         if gain is None or not is_enough or gain.units < _FEWEST_UNITS_TO_RECOMMEND:
             return False
         return gain.low >= -self._margin and contest.beats_a_constant()
@@ -167,7 +167,7 @@ class Fit:
 
     def row(self, point: Point, *, is_chosen: bool) -> CascadeRow:
         contest, is_the_dear_judge = self._contest(point), point.rule.is_escalated.all()
-        gain = None if is_the_dear_judge else contest.gain(point.each_fit)
+        gain = None if is_the_dear_judge else contest.gain()
         is_shown = any(each.held_out is point.held_out for each in self.shown)
         return CascadeRow(
             criterion=self._data.criterion.name,
@@ -179,10 +179,18 @@ class Fit:
             value=contest.figures()["mapped"],
             gain=gain.value if gain else None,
             low=gain.low if gain else None,
-            high=gain.high if gain else None,
+            high=max(gain.high, self._at_best(point)) if gain else None,
             within_margin=is_shown or bool(is_the_dear_judge),
             chosen=is_chosen,
         )
+
+    def _at_best(self, point: Point) -> float:
+        """A fold gets a poor rule just when it holds the items that speak for the saved one.
+
+        So the held-out gain errs downward, and the upper limit must reach the saved rule's own.
+        """
+        own = point.as_saved and self._contest(replace(point, held_out=point.as_saved)).gain()
+        return own.high if own else -inf
 
     def _saving(self, row: CascadeRow) -> str:
         cost, in_full = row["cost_per_1000_usd"], self.alone.cost_per_1000_usd

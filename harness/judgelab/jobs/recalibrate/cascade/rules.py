@@ -36,8 +36,8 @@ class Point:
 
     rule: Rule
     held_out: Answers
-    each_fit: Sequence[Answers]
-    """What each fold's rule says of all the items. Empty if the folds chose alike."""
+    as_saved: Answers | None
+    """What `rule` says of every item, if some fold chose another."""
     escalated: float
     cost_per_1000_usd: float | None
 
@@ -120,11 +120,11 @@ class Bench:
     def _point(self, saved: Rule, folds: Sequence[tuple[Mask, Rule]]) -> Point:
         escalated = sum(self.weights[where & rule.is_escalated].sum() for where, rule in folds)
         cost = sum(self._cost(rule, where) for where, rule in folds)
-        is_steady = all(rule is folds[0][1] for _, rule in folds)
+        is_steady = all(rule is saved for _, rule in folds)
         return Point(
             rule=saved,
             held_out=self._answers(folds),
-            each_fit=[] if is_steady else [self._answers([(self._all, r)]) for _, r in folds],
+            as_saved=None if is_steady else self._answers([(self._all, saved)]),
             escalated=round(float(escalated / self.weights.sum()), 9),
             cost_per_1000_usd=round(cost, 9) if self._is_priced(folds) else None,
         )

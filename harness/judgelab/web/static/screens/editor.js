@@ -153,7 +153,7 @@ function Workbench({ editor, query, reload }) {
     { key: "t", help: "Try on the development side", run: askToTry },
     { key: "Ctrl+s", help: "Keep the draft", run: askToKeep },
     { key: "x", help: "Throw it away", run: discard },
-    isBusy(task) && { key: "Escape", help: "Stop", run: () => attempt(() => post("task/stop").then(refresh)) },
+    isBusy(task) && { key: "Escape", help: "Stop", run: ({ target }) => (target.blur(), attempt(() => post("task/stop").then(refresh))) },
   ]);
 
   const kind = tab === "prompt" ? "prompt" : "rubric";
