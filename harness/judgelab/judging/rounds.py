@@ -112,7 +112,8 @@ async def _call_in_rounds(
         again = partial(planner.plan, _unreadable_tasks(answers, workload, reask), reask)
         answers = _improved(answers, await ask(again))
     judgments = _judgments(judges, answers)
-    _mention_missing_probabilities(judgments, notices)
+    if judgments["probabilities"].count():
+        _mention_missing_probabilities(judgments, notices)
     failed = judgments.filter(~pl.col("status").is_in([Status.OK.value, Status.PENDING.value]))
     made, spent = dispatcher.made - made_before, dispatcher.budget.spent_usd
     calls = CallCounts(made=made, cached=cached, failed=failed.height, cost_usd=spent)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -68,21 +68,23 @@ def headings(source: Source) -> list[str]:
 
 def stream(source: Source) -> Iterator[Sheet]:
     dialect, header = source.once(_layout)
-    shifts = _ShiftedRows(len(header.headings), source.name)
+    width = len(header.headings)
+    shifts = _ShiftedRows(width, source.name)
     waiting: list[pl.DataFrame] = []
     for frame in _body(source, dialect, header):
         waiting.append(frame)
         is_long = sum(map(len, waiting)) >= grid.ROWS_STREAMED * 3 // 4  # blocks fill up the rest
         if is_long or sum(each.estimated_size() for each in waiting) >= grid.BYTES_STREAMED:
-            yield _checked(waiting, header, shifts, source)
+            yield _checked(grid.stacked(waiting, width), header, shifts, source)
             waiting = []
-    yield _checked(waiting, header, shifts, source)
+    yield _checked(grid.stacked(waiting, width), header, shifts, source)
 
 
 def _sheet(source: Source) -> Sheet:
     dialect, header = source.once(_layout)
-    shifts = _ShiftedRows(len(header.headings), source.name)
-    return _checked(_body(source, dialect, header), header, shifts, source)
+    body = grid.stacked(_body(source, dialect, header), len(header.headings))
+    shifts = _ShiftedRows(len(header.headings), source.name) if grid.BEYOND in body else None
+    return _checked(body, header, shifts, source)
 
 
 def _body(source: Source, dialect: _Dialect, header: Header) -> Iterator[pl.DataFrame]:
@@ -93,15 +95,15 @@ def _body(source: Source, dialect: _Dialect, header: Header) -> Iterator[pl.Data
 
 
 def _checked(
-    frames: Iterable[pl.DataFrame], header: Header, shifts: _ShiftedRows, source: Source
+    body: pl.DataFrame, header: Header, shifts: _ShiftedRows | None, source: Source
 ) -> Sheet:
-    width, ours = len(header.headings), _OWN_EXPORT.issubset(header.headings)
-    body = grid.stacked(frames, width)
     problem = f"is in a column without a heading. {_QUOTE_IT}"
     grid.refuse_rows(grid.unheaded_cells(body, header), source.name, problem)
-    shifts.refuse(body)
+    if shifts:
+        shifts.refuse(body)
     sheet = grid.headed(body, header, source.name)
-    return replace(sheet, frame=unguarded(sheet.frame)) if ours else sheet
+    is_ours = _OWN_EXPORT.issubset(header.headings)
+    return replace(sheet, frame=unguarded(sheet.frame)) if is_ours else sheet
 
 
 def _layout(source: Source) -> tuple[_Dialect, Header]:

@@ -49,7 +49,7 @@ function redraw() {
   for (const chart of figures.keys()) draw(chart).catch(reportError);
 }
 
-await loadPlotly();
+if (figures.size) await loadPlotly();
 for (const query of ["print", "(prefers-color-scheme: dark)"]) matchMedia(query).addEventListener("change", redraw);
 new MutationObserver(redraw).observe(document.documentElement, { attributeFilter: ["data-theme"] });
 addEventListener("resize", () => {
