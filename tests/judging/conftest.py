@@ -30,9 +30,7 @@ def server():
 
 @pytest.fixture
 def lab(tmp_path):
-    lab = Lab(tmp_path)
-    with lab.store.transaction():  # DuckDB reconnects at once to a file that is already open
-        yield lab
+    return Lab(tmp_path)
 
 
 @pytest.fixture

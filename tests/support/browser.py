@@ -9,7 +9,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+_LIGHTEST_FIRST = ("chromium-headless-shell", "chromium", "chromium-browser")
+CHROMIUM = next(filter(None, map(shutil.which, _LIGHTEST_FIRST)), None)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 FEATURES_OFF = [
     # An address bar that nobody sees is drawn for each page, at twice the cost of the page.

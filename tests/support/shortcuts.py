@@ -4,7 +4,7 @@ import gzip
 import shutil
 from base64 import b64encode
 from contextlib import ExitStack, chdir, suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import duckdb
@@ -61,20 +61,22 @@ def the_first_store_stays_open(request, monkeypatch):
         open_file(file)
         monkeypatch.setattr(attaching.File, "open", open_file)
         file.open()
-        ending.callback(discard, file)
-
-    def discard(file):
-        """Without writing its log into it. A store that is read later replays that."""
-        instance = file._instance
-        instance.execute("PRAGMA disable_checkpoint_on_shutdown")
-        file.close()
-        with suppress(duckdb.ConnectionException):
-            instance.execute("PRAGMA enable_checkpoint_on_shutdown")
+        ending.callback(_discard, file)
 
     with ExitStack() as ending:
-        if marker.args[0] if marker else request.path.parent.name in _ONE_PROCESS:
+        is_usual = request.path.parent.name in _ONE_PROCESS or "lab" in request.fixturenames
+        if marker.args[0] if marker else is_usual:
             monkeypatch.setattr(attaching.File, "open", open_and_hold)
         yield
+
+
+def _discard(file):
+    """Closes it without writing its log into it. A store that is read later replays that."""
+    instance = file._instance
+    instance.execute("PRAGMA disable_checkpoint_on_shutdown")
+    file.close()
+    with suppress(duckdb.ConnectionException):
+        instance.execute("PRAGMA enable_checkpoint_on_shutdown")
 
 
 @pytest.fixture(autouse=True)
@@ -91,9 +93,17 @@ def without_plotly(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def reports_that_nobody_opens_are_small(request):
-    if request.path.parent.name not in ("cli", "manual", "plugins"):
-        request.getfixturevalue("without_plotly")
+def reports_that_nobody_opens_are_small(request, monkeypatch):
+    if request.path.parent.name in ("cli", "manual", "plugins"):
+        return
+    request.getfixturevalue("without_plotly")
+    if not _mentions_html(request.path):
+        monkeypatch.setattr(page, "page", lambda _: "")
+
+
+@cache
+def _mentions_html(module):
+    return "html" in module.read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="session")
