@@ -24,8 +24,7 @@ def warns(evidence: Evidence, seed: int) -> bool:
     tests = [
         test
         for data in evidence.by_criterion()
-        for judge in data.answers
-        for test in examine_strata(data, judge, {})
+        for test in examine_strata(data, {judge: {} for judge in data.answers})
     ]
     return bool(warnings_among(weak_strata_rows(tests)))
 

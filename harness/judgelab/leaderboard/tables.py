@@ -157,7 +157,7 @@ def _measured(
     evidence: Evidence, criterion: str, grids: Mapping[str, Grid], step: Callable[[], None]
 ) -> CriterionTables:
     data = evidence.data_of(criterion)
-    tables, strata_tests = empty_tables(RunTables), list[StratumTest]()
+    tables, by_stratum = empty_tables(RunTables), {}
     most = rows_for_each(len(evidence.judges), len(evidence.rubric.criteria))
     counts, telling = dict[str, int](), dict[str, list[DisagreementRow]]()
     for judge in data.answers:
@@ -172,7 +172,7 @@ def _measured(
         counts[judge], telling[judge] = disagreements(gaps, most)
         tables["reliability_curves"] += reliability_rows(data, judge)
         if judge not in evidence.dropped:
-            strata_tests += examine_strata(data, judge, _by_stratum(own, data))
+            by_stratum[judge] = _by_stratum(own, data)
         step()
 
     board = Board(data, evidence, counts)
@@ -192,7 +192,7 @@ def _measured(
         if grid.keys().isdisjoint(evidence.dropped):
             tables["grid_effects"] += grid_rows(data, name, grid)
     step()
-    return CriterionTables(tables, board.standings, strata_tests)
+    return CriterionTables(tables, board.standings, list(examine_strata(data, by_stratum)))
 
 
 def _estimate_rows(

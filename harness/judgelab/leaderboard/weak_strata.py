@@ -54,18 +54,25 @@ class StratumTest:
 
 
 def examine_strata(
-    data: CriterionData, judge: str, values: Mapping[str, float | None]
+    data: CriterionData, values: Mapping[str, Mapping[str, float | None]]
 ) -> Iterator[StratumTest]:
-    """`values` are of the ranking metric, by stratum."""
-    if not data.design.strata:
-        return
+    """`values` are of the ranking metric, by judge and stratum."""
+    if data.design.strata:
+        levels = _label_levels(data)
+        for judge, own in values.items():
+            yield from _examined(data, judge, own, levels)
+
+
+def _examined(
+    data: CriterionData, judge: str, values: Mapping[str, float | None], levels: Ints
+) -> Iterator[StratumTest]:
     answers, (low, high) = data.answers[judge], data.criterion.bounds
     attempts = np.where(data.humans.labelled, answers.valid + answers.failed, np.nan)
     with np.errstate(invalid="ignore"):
         failure_rate = answers.failed / attempts
     no_levels = np.zeros(data.design.size, np.intp)
     loss = _errors(data, judge)
-    by_level, overall = _Losses(data, loss, _label_levels(data)), _Losses(data, loss, no_levels)
+    by_level, overall = _Losses(data, loss, levels), _Losses(data, loss, no_levels)
     failures = _Losses(data, failure_rate, no_levels) if (failure_rate > 0).any() else None
     turned = {k: oriented(data.plan.ranking, v) for k, v in values.items() if v is not None}
     for scope in data.design.strata:

@@ -24,6 +24,7 @@ _MOST_COPIES = 5
 _SIGN = r"'*(?:[\t\r\n]|\s*[=+\-@\uFF1D\uFF0B\uFF0D\uFF20])"
 _LOOKS_LIKE_A_FORMULA = f"^{_SIGN}"
 _GUARDED = f"^'({_SIGN})"
+_NO_SIGN_BETWEEN = re.compile("[0-9]{2}|[A-Za-z]{2}")  # far quicker than to search each cell
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?(e[+-]?\d+)?$"
 
 
@@ -67,7 +68,13 @@ def guarded(frame: pl.DataFrame) -> pl.DataFrame:
 
     def needs_it(column: pl.Series) -> bool:
         values = column.unique().cast(pl.String) if column.dtype == pl.Categorical else column
-        return values.dtype == pl.String and values.str.contains(_LOOKS_LIKE_A_FORMULA).any()
+        if values.dtype != pl.String:
+            return False
+        initials = f"{values.min()!s:.1}{values.max()!s:.1}"
+        return (
+            not _NO_SIGN_BETWEEN.match(initials)
+            and values.str.contains(_LOOKS_LIKE_A_FORMULA).any()
+        )
 
     text = pl.nth([place for place, column in enumerate(frame) if needs_it(column)])
     risky = text.str.contains(_LOOKS_LIKE_A_FORMULA) & ~text.str.contains(_NEGATIVE_NUMBER)

@@ -116,8 +116,9 @@ class Sample(Generic[T]):
 
     def among(self, items: Ints) -> Ints:
         """Those of the items that the sample holds."""
-        is_held = self._holds.take(items, mode="clip")
-        return items if is_held.all() else items[is_held]
+        if items.max(initial=0) < len(self.items) == self.item[-1] + 1:  # it lacks none
+            return items
+        return items[self._holds.take(items, mode="clip")]
 
     @cached_property
     def items(self) -> Ints:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import polars as pl
 
-from judgelab.model.hashing import hash_frame, hash_json
+from judgelab.model.hashing import hash_frame, hash_json, hash_quickly
 from judgelab.model.tables import JUDGMENTS, LABELS, conform
 from judgelab.store.database import Connection, Store, append, query
 
@@ -40,7 +40,7 @@ class RunInputs:
 
     @cached_property
     def ids(self) -> list[str]:
-        return [hash_frame(each) for each in (self.items, self.labels, self.judgments)]
+        return [hash_frame(self.items), hash_frame(self.labels), hash_quickly(self.judgments)]
 
 
 @contextmanager

@@ -48,7 +48,7 @@ def _f1_shortfall(table: Table) -> float:
     """How far below the truth chance may put it, where levels have few items."""
     sides, weights = (table.human_level, table.judge_level), table.weights[:, 0]
     sizes, found = (
-        np.bincount(np.concatenate(sides), np.tile(each, 2))
+        np.bincount(np.concatenate(sides), np.tile(each, 2)).astype(np.float64)
         for each in (weights, weights * _matches(table))
     )
     sizes, found = sizes[sizes > 0], found[sizes > 0]
