@@ -9,7 +9,7 @@ from judgelab.jobs.sample import DrawRequest, draw_sample
 from judgelab.model.observer import Observer
 from judgelab.store.database import Store
 from judgelab.study.loading import StudyDefinition
-from tests.support.studies import as_json, read_csv
+from tests.support.studies import as_json, judgelab, read_csv
 
 FIELDS = {
     "kind": ["rare"] * 10 + ["usual"] * 50,
@@ -162,3 +162,9 @@ def test_a_sampler_behaves_the_same_under_another_name(project):
     command = ["sample", project.study, "--size", 2, "--to", "new.csv", "--method"]
     assert "needs strata" in project.refusal(*command, "my-stratified")
     assert "does not use --highest" in project.refusal(*command, "my-random", "--highest")
+
+
+def test_a_sample_of_labelled_items_asks_for_no_labelling(project):
+    project.scores({"r": [1, 2, 3, 4]})
+    shown = judgelab("sample", project.study, "--size", 3, "--to", "drawn.csv").stdout
+    assert "have a label already" in shown and "judgelab label" not in shown

@@ -25,6 +25,8 @@ def show_sample(result: SampleResult, *, study: Path) -> None:
         ]
     elif set(arms) == {"hard"}:
         steps = ["Hard items alone describe no population: use them to test the rubric."]
+    elif not result["unlabelled"]:
+        steps = [f"All of them have a label already. {name_it}"]
     elif result["to_label"] != result["file"]:
         waiting = counted(result["unlabelled"], "item")
         steps = [f"{name_it} Then label the {waiting} without a label:", shlex.join(label)]
