@@ -1,6 +1,7 @@
 """Work that every command repeats, and that only the tests about it need to see repeated."""
 
 import gzip
+import re
 import shutil
 from base64 import b64encode
 from contextlib import ExitStack, chdir, suppress
@@ -97,13 +98,14 @@ def reports_that_nobody_opens_are_small(request, monkeypatch):
     if request.path.parent.name in ("cli", "manual", "plugins"):
         return
     request.getfixturevalue("without_plotly")
-    if not _mentions_html(request.path):
+    if not _may_read_the_page(request.path):
         monkeypatch.setattr(page, "page", lambda _: "")
 
 
 @cache
-def _mentions_html(module):
-    return "html" in module.read_text(encoding="utf-8")
+def _may_read_the_page(module):
+    """By its name, among all the files of a folder, or as one of the reports."""
+    return re.search(r"html|glob|iterdir|reports|check\(", module.read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="session")
