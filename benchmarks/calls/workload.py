@@ -67,7 +67,7 @@ def job_of(study, store):
 def write_bodies(study):
     workload = job_of(study, Store(study.with_name("bodies.duckdb")))
     [live] = workload.judges
-    tasks = Tasks(live, workload.items, workload.rubric)
+    tasks = Tasks(live, workload)
     requests = map(live.judge.prepare, tasks.build(pl.int_range(len(tasks), eager=True)))
     path = study.with_name("bodies.json")
     path.write_text(json.dumps([request["body"] for request in requests]))
