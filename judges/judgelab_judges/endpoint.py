@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _OPENAI_HOST, _OPENAI_KEY = "api.openai.com", "OPENAI_API_KEY"
 _PATH = "/chat/completions"
+_JSON = json.JSONEncoder(check_circular=False)
 
 
 class EndpointJudge(ChatJudge):
@@ -83,7 +84,7 @@ class EndpointJudge(ChatJudge):
         await self._session.close()
 
     async def call(self, request: Request) -> Reply:
-        data = json.dumps(request["body"]).encode()
+        data = _JSON.encode(request["body"]).encode()
         try:
             # A redirect would take the items to a server that the study does not name.
             async with self._session.post(self._url, data=data, allow_redirects=False) as response:

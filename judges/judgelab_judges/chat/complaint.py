@@ -11,6 +11,7 @@ from typing import Any
 
 from judgelab_judges.prompts import text_of
 
+_JSON = json.JSONDecoder()
 _CODE_FIELDS = {
     *("code", "type", "status", "reason", "__type", "error_type"),
     *("limit_source", "quotaId"),
@@ -98,7 +99,7 @@ class Complaint:
 def decoded(text: str) -> dict[str, Any]:
     """The JSON object that a text starts with, or an empty one."""
     try:
-        answer, _ = json.JSONDecoder().raw_decode(text.lstrip())
+        answer, _ = _JSON.raw_decode(text.lstrip())
     except ValueError:
         return {}
     if isinstance(answer, list) and answer:  # as Gemini sends its errors
