@@ -112,8 +112,7 @@ async def _call_in_rounds(
         again = partial(planner.plan, _unreadable_tasks(answers, workload, reask), reask)
         answers = _improved(answers, await ask(again))
     judgments = _judgments(judges, answers)
-    if judgments["probabilities"].count():
-        _mention_missing_probabilities(judgments, notices)
+    _mention_missing_probabilities(judgments, notices)
     failed = judgments.filter(~pl.col("status").is_in([Status.OK.value, Status.PENDING.value]))
     made, spent = dispatcher.made - made_before, dispatcher.budget.spent_usd
     calls = CallCounts(made=made, cached=cached, failed=failed.height, cost_usd=spent)
@@ -159,6 +158,8 @@ def _judgments(judges: Sequence[Tasks], answers: pl.DataFrame) -> pl.DataFrame:
 
 
 def _mention_missing_probabilities(judgments: pl.DataFrame, notices: Notices) -> None:
+    if not judgments["probabilities"].count():
+        return
     scores = judgments.lazy().filter(pl.col("status") == Status.OK.value)
     counts = scores.group_by("judge", "criterion", maintain_order=True).agg(
         pl.col("probabilities").null_count(), pl.len()

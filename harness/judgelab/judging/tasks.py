@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -130,9 +129,9 @@ class Tasks:
         for start in range(0, len(numbers), _TASKS_AT_A_TIME):
             some = numbers.slice(start, _TASKS_AT_A_TIME).to_numpy()
             rows, own = np.unique(self._row[some], return_inverse=True)
-            names, items = self._items.frame.columns, self._items.frame[rows].rows()
+            items = self._items.frame[rows].rows(named=True)
             for slot, item in zip(self._slot[some].tolist(), own.tolist(), strict=True):
-                yield self._task(dict(zip(names, items[item], strict=False)), self._slots[slot])
+                yield self._task(items[item].copy(), self._slots[slot])
 
     def prepare(self, number: int, task: Task) -> Request:
         request = self.live.judge.prepare(task)
@@ -143,7 +142,7 @@ class Tasks:
     def requests(self, numbers: pl.Series) -> Iterator[Callable[[], Request]]:
         """For each of these tasks, the function that gives its request."""
         if self._kept.keys() >= set(listed := numbers.to_list()):
-            return map(partial, repeat(self._kept.pop), listed)
+            return (partial(self._kept.pop, number) for number in listed)
         return (partial(self.live.judge.prepare, task) for task in self.build(numbers))
 
     def judgments(self) -> pl.DataFrame:

@@ -117,9 +117,11 @@ class Gaps:
 
     def turns(self, ranked: Ints) -> Ints:
         """When each item is due: by its rank, or sooner as the strata and the cells take turns."""
+        if not len(ranked):
+            return ranked
         place = np.full(self._data.design.size, -1)
         place[ranked] = turn = np.arange(len(ranked))
-        for item, group in (self._strata, self.cells) if len(ranked) else ():
+        for item, group in (self._strata, self.cells):
             waiting = np.flatnonzero((places := place[item]) >= 0)
             codes = np.sort(group[waiting] * len(place) + places[waiting])
             queue, own = np.divmod(codes, len(place))

@@ -39,15 +39,6 @@ def hash_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def hash_quickly(frame: pl.DataFrame) -> str:
-    """Three times as fast as `hash_frame`, but another release of polars may give another."""
-    import polars as pl
-
-    spelled = frame.lazy().with_columns(pl.col(pl.Categorical).cast(pl.String))
-    rows = spelled.select(pl.struct(pl.all()).hash()).collect().to_series().to_numpy()
-    return hash_json([frame.columns, pl.__version__, hashlib.sha256(rows.data).hexdigest()])
-
-
 def hash_frame(frame: pl.DataFrame) -> str:
     """Of a table without nested columns, by its content."""
     digest = hashlib.sha256(hash_json(frame.columns).encode())

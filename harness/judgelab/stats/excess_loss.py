@@ -30,13 +30,13 @@ class ExcessLoss:
     def __init__(self, loss: Floats, level: Ints, unit: Ints, weights: Floats) -> None:
         self._loss, self._weights = loss, weights / weights.mean()
         self._level = compact(level)[1]
+        self._unit = compact(unit)[1]
         self._per_level = add_up(self._level, self._weights)
         usual = add_up(self._level, self._weights * loss) / self._per_level
         self._residual = self._weights * (loss - usual[self._level])
+        levels, units = len(self._per_level), int(self._unit.max()) + 1
         self._by_unit = None
-        if np.bincount(unit).max() > 1:
-            self._unit = compact(unit)[1]
-            levels, units = len(self._per_level), int(self._unit.max()) + 1
+        if units < len(unit):
             self._by_unit = cross_totals(self._unit, self._level, (units, levels), self._residual)
             self._products = self._by_unit.T @ self._by_unit
         else:  # each unit has one level

@@ -38,5 +38,6 @@ def one_of_each(items: Ints, kinds: Iterable[Ints]) -> tuple[Ints, Ints] | None:
                 return None
     example, copies = np.empty(room, np.intp), np.bincount(joint, minlength=room)
     example[joint] = items
-    order = np.argsort(example[copies > 0])
-    return example[copies > 0][order], copies[copies > 0][order]
+    present = np.flatnonzero(copies)
+    order = present[np.argsort(example[present])]
+    return example[order], copies[order]

@@ -52,12 +52,16 @@ class Population:
         reach = (self.bounds[0] - mean.value, self.bounds[1] - mean.value)
         return self._with_interval(mean, mean, items, reach)
 
-    def corrected(self, human: Floats, judge: Floats, items: Ints) -> Estimate:
-        """`judge` is NaN where it was never asked. Those items must be a random part."""
-        return self.with_judge(human, judge, items) or self.of_humans(human, items)
+    def corrected(
+        self, human: Floats, judge: Floats, items: Ints, of_humans: Estimate | None = None
+    ) -> Estimate:
+        """`judge` is NaN where it was never asked. Those items must be a random part.
 
-    def with_judge(self, human: Floats, judge: Floats, items: Ints) -> Estimate | None:
-        """The same, or None where the judge adds nothing to the labels."""
+        Where it adds nothing, the labels' own estimate stands. Pass that if it is at hand.
+        """
+        return self._with_judge(human, judge, items) or of_humans or self.of_humans(human, items)
+
+    def _with_judge(self, human: Floats, judge: Floats, items: Ints) -> Estimate | None:
         asked, labelled = (items[np.isfinite(each[items])] for each in (judge, human))
         everyone = self._unweighted.mean(asked, judge[asked])
         if not (everyone and everyone.variance and len(labelled) > 2):

@@ -1,5 +1,6 @@
 """The checked tables of a run or a test side, and the answers given on a test side."""
 
+import hashlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from functools import cached_property
 
 import polars as pl
 
-from judgelab.model.hashing import hash_frame, hash_json, hash_quickly
+from judgelab.model.hashing import hash_frame, hash_json
 from judgelab.model.tables import JUDGMENTS, LABELS, conform
 from judgelab.store.database import Connection, Store, append, query
 
@@ -40,7 +41,14 @@ class RunInputs:
 
     @cached_property
     def ids(self) -> list[str]:
-        return [hash_frame(self.items), hash_frame(self.labels), hash_quickly(self.judgments)]
+        return [hash_frame(self.items), hash_frame(self.labels), _quick_hash(self.judgments)]
+
+
+def _quick_hash(frame: pl.DataFrame) -> str:
+    """Three times as fast as `hash_frame`, but another release of polars may give another."""
+    spelled = frame.lazy().with_columns(pl.col(pl.Categorical).cast(pl.String))
+    rows = spelled.select(pl.struct(pl.all()).hash()).collect().to_series().to_numpy()
+    return hash_json([frame.columns, pl.__version__, hashlib.sha256(rows.data).hexdigest()])
 
 
 @contextmanager

@@ -34,7 +34,7 @@ class Quantity:
         failed = np.isnan(self.said) & (self.data.answers[self.judge].failed > 0)
         hint = self.said if alone.value is None else np.where(failed, alone.value, self.said)
         humans = population.of_humans(self.rated, scope.items)
-        corrected = population.with_judge(self.rated, hint, scope.items) or humans
+        corrected = population.corrected(self.rated, hint, scope.items, humans)
         return {"humans": humans, "judge": alone, "corrected": corrected}
 
     def count(self, scope: Scope, method: Method) -> int:

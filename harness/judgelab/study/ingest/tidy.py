@@ -63,7 +63,7 @@ def _check_lengths(column: pl.Series, numbers: pl.Series, file: str) -> None:
 
 def _is_structured(column: pl.Series) -> bool:
     if column.dtype == pl.Object:
-        return any(isinstance(value, list | dict) for value in column.to_list())
+        return any(isinstance(value, _NESTED) for value in column.to_list())
     return column.dtype.is_nested()
 
 
